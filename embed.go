@@ -1,0 +1,108 @@
+package skyl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// An EmbedRequest asks for one vector for each input.
+type EmbedRequest struct {
+	Model  string
+	Inputs []string
+	// Dimensions shortens the vectors, on models that can. Zero is the model's own length.
+	Dimensions int
+	// ProviderOptions and Priority are as in [Request].
+	ProviderOptions map[string]any
+	Priority        Priority
+}
+
+// An EmbedResponse has the vectors in the order of the inputs.
+type EmbedResponse struct {
+	Provider  string
+	Model     string
+	Vectors   [][]float32
+	Usage     Usage
+	RateLimit RateLimit
+}
+
+// Embed returns a vector for each input. Inputs past the provider's batch limit are sent in pieces,
+// one after another, each retried and reported as a call of its own. It fails with [ErrUnsupported]
+// unless the primary provider is an [Embedder], and never falls back: vectors of two models do not mix.
+func (c *Client) Embed(ctx context.Context, req *EmbedRequest) (*EmbedResponse, error) {
+	embedder, ok := c.Provider().(Embedder)
+	if !ok {
+		return nil, c.unsupported("it has no embeddings")
+	}
+	if err := req.validate(); err != nil {
+		return nil, badRequest(err)
+	}
+	var maxInputs, maxTokens int
+	if limiter, ok := embedder.(EmbedLimiter); ok {
+		maxInputs, maxTokens = limiter.EmbedLimit(req.Model)
+	}
+	whole := &EmbedResponse{Provider: c.targets[0].name, Vectors: make([][]float32, 0, len(req.Inputs))}
+	for rest := req.Inputs; len(rest) > 0; {
+		count, tokens := firstPiece(rest, maxInputs, maxTokens)
+		piece := *req
+		piece.Inputs, rest = rest[:count:count], rest[count:]
+		resp, err := c.embedPiece(ctx, embedder, &piece, tokens)
+		if err != nil {
+			return nil, err
+		}
+		whole.Model, whole.RateLimit = cmp.Or(resp.Model, req.Model), resp.RateLimit
+		whole.Vectors = append(whole.Vectors, resp.Vectors...)
+		whole.Usage = whole.Usage.Add(resp.Usage)
+	}
+	return whole, nil
+}
+
+func (c *Client) embedPiece(ctx context.Context, embedder Embedder, req *EmbedRequest, tokens int) (*EmbedResponse, error) {
+	call := c.newCall(OpEmbed, req.Model, nil)
+	call.admission = Admission{InputTokens: tokens, Priority: req.Priority}
+	return runUnary(ctx, call, func(ctx context.Context, a *attempt) (*EmbedResponse, error) {
+		resp, err := embedder.Embed(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		if resp == nil || len(resp.Vectors) != len(req.Inputs) {
+			message := fmt.Sprintf("the answer does not have one vector for each of %d inputs", len(req.Inputs))
+			return nil, &Error{Provider: a.route.name, Kind: ErrBadOutput, Message: message}
+		}
+		a.event.Usage, a.rateLimit = resp.Usage, resp.RateLimit
+		return resp, nil
+	})
+}
+
+// firstPiece returns how many inputs fit one request, at least one, and their estimated tokens.
+func firstPiece(inputs []string, maxInputs, maxTokens int) (count, tokens int) {
+	// Code and other scripts take up to twice the tokens of the estimate, which is for English.
+	const margin = 2
+	for _, input := range inputs {
+		next := tokens + tokensIn(len(input))
+		if count > 0 && (count == maxInputs || maxTokens > 0 && next*margin > maxTokens) {
+			break
+		}
+		count, tokens = count+1, next
+	}
+	return count, tokens
+}
+
+func (r *EmbedRequest) validate() error {
+	switch {
+	case r == nil:
+		return errors.New("the request is nil")
+	case r.Model == "":
+		return errors.New("the request has no Model")
+	case len(r.Inputs) == 0:
+		return errors.New("the request has no Inputs")
+	case r.Dimensions < 0:
+		return fmt.Errorf("the request asks for %d Dimensions", r.Dimensions)
+	}
+	if i := slices.Index(r.Inputs, ""); i >= 0 {
+		return fmt.Errorf("input %d is empty", i)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package skyl
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The transient kinds of [Error], which are retried.
+var (
+	ErrRateLimit  = errors.New("rate limited")
+	ErrServer     = errors.New("server error")
+	ErrTimeout    = errors.New("timed out")         // an attempt's own limit, never the caller's deadline
+	ErrConnection = errors.New("connection failed") // also a stream cut short
+)
+
+// The permanent kinds of [Error]. The kind follows the cause, not the status: a bad key in a 400
+// is ErrAuth.
+var (
+	ErrAuth          = errors.New("authentication failed")
+	ErrQuota         = errors.New("quota exhausted") // an empty account, or a limit that a retry cannot outwait
+	ErrNotFound      = errors.New("not found")
+	ErrBadRequest    = errors.New("bad request")
+	ErrContextLength = fmt.Errorf("%w: context length exceeded", ErrBadRequest)
+	ErrUnsupported   = errors.New("unsupported")       // the provider cannot express the request
+	ErrRefusal       = errors.New("refused by policy") // a refusal in a 200 is a response: see [StopRefusal]
+	ErrBadOutput     = errors.New("bad model output")
+)
+
+// ErrRetryBudget marks a call that was not retried because of [WithRetryBudget].
+// The error also matches the provider's.
+var ErrRetryBudget = errors.New("retry budget spent")
+
+// An Error is one classified failure. [errors.Is] matches its Kind and its Cause.
+// It never holds a credential.
+type Error struct {
+	// Provider is empty for a request that was refused before any provider saw it.
+	Provider string
+	// StatusCode is the HTTP status: 200 for an error inside a stream, 0 if there was no response.
+	StatusCode int
+	// Kind is one of the Err variables, or nil if the cause is unknown.
+	Kind error
+	// Code is the provider's own error code or type.
+	Code    string
+	Message string
+	// RetryAfter is the provider's wait hint, uncapped, or 0.
+	RetryAfter time.Duration
+	RateLimit  RateLimit
+	RequestID  string
+	// Body is the start of what the provider sent.
+	Body string
+	// Usage is what the failed attempt used, as far as known.
+	Usage Usage
+	// ShouldRetry overrides Kind in [Error.Retryable], as the x-should-retry header does.
+	ShouldRetry *bool
+	// ReasoningRejected means that the provider refused reasoning in the history.
+	// The [Client] then makes one more attempt without it.
+	ReasoningRejected bool
+	// Cause is the underlying error, if any.
+	Cause error
+}
+
+// Error returns the provider, kind, status and message on one line.
+func (e *Error) Error() string {
+	what := "request failed"
+	if e.Kind != nil {
+		what = e.Kind.Error()
+	}
+	if e.Provider != "" {
+		what = e.Provider + ": " + what
+	}
+	if e.StatusCode != 0 {
+		what += fmt.Sprintf(" (HTTP %d)", e.StatusCode)
+	}
+	if e.Message != "" {
+		what += ": " + strings.Join(strings.Fields(e.Message), " ")
+	} else if e.Cause != nil {
+		what += ": " + e.Cause.Error()
+	}
+	return what
+}
+
+// Unwrap returns the kind and the cause.
+func (e *Error) Unwrap() []error {
+	var wrapped []error
+	for _, err := range [...]error{e.Kind, e.Cause} {
+		if err != nil {
+			wrapped = append(wrapped, err)
+		}
+	}
+	return wrapped
+}
+
+// Retryable reports whether the same request may succeed later: the kind is transient, or
+// ShouldRetry says so. Nothing makes [ErrQuota] retryable.
+func (e *Error) Retryable() bool {
+	if e.ShouldRetry != nil {
+		return *e.ShouldRetry && !errors.Is(e.Kind, ErrQuota)
+	}
+	return isTransient(e.Kind)
+}
+
+func isTransient(err error) bool {
+	return isAny(err, ErrRateLimit, ErrServer, ErrTimeout, ErrConnection)
+}
+
+// isRetryable also accepts a bare kind, which a user's own Provider may return.
+func isRetryable(err error) bool {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Retryable()
+	}
+	return isTransient(err)
+}
+
+func isAny(err error, kinds ...error) bool {
+	for _, kind := range kinds {
+		if errors.Is(err, kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// detailsOf returns the *Error in err, or an empty one.
+func detailsOf(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return &Error{}
+}

@@ -1,0 +1,174 @@
+package skyl
+
+import (
+	"cmp"
+	"time"
+)
+
+// The defaults of a [Client].
+const (
+	DefaultMaxRetries        = 3
+	DefaultRetryBaseDelay    = 500 * time.Millisecond
+	DefaultRetryMaxDelay     = 30 * time.Second
+	DefaultRetryAfterCap     = 5 * time.Minute
+	DefaultTimeout           = 10 * time.Minute
+	DefaultStreamIdleTimeout = 5 * time.Minute
+)
+
+// An Option configures a [Client] in [New].
+type Option func(*settings)
+
+type settings struct {
+	maxRetries  int
+	backoff     backoff
+	timeout     time.Duration
+	idleTimeout time.Duration
+	hooks       []Hook
+	observers   []Observer
+	pacer       Pacer
+	budget      *retryBudget
+	fallbacks   []Fallback
+}
+
+// WithMaxRetries sets how many times a failed call is tried again. The default is 3, so 4 attempts;
+// 0 is one attempt, and a negative n is ignored. With fallbacks it counts rounds over all targets.
+// No provider takes an idempotency key, so a retry after a timeout may be billed twice.
+func WithMaxRetries(n int) Option {
+	return func(s *settings) {
+		if n >= 0 {
+			s.maxRetries = n
+		}
+	}
+}
+
+// WithRetryDelay shapes the backoff: after attempt n fails, counted from 0, the wait is a uniform
+// draw from [0, min(base × 2ⁿ, max)]. So base is the first ceiling, not a least wait, and a retry
+// that fires at once is correct. The defaults are 500 ms and 30 s. Each value is ignored on its own
+// when it is not positive. A provider's wait hint takes priority and may exceed max: see
+// [WithRetryAfterCap]. Jitter cannot be turned off.
+func WithRetryDelay(base, max time.Duration) Option {
+	return func(s *settings) {
+		if base > 0 {
+			s.backoff.base = base
+		}
+		if max > 0 {
+			s.backoff.max = max
+		}
+	}
+}
+
+// WithRetryAfterCap bounds the wait that a provider may ask for, and how long its hint holds a
+// [Pacer]. The default is 5 minutes; d is ignored when it is not positive. The wait is uniform in
+// [hint, 1.2 × hint], trimmed to d. A hint at or above d waits a draw from [0.8 × d, d] and
+// retries, which is earlier than the provider asked.
+func WithRetryAfterCap(d time.Duration) Option {
+	return func(s *settings) {
+		if d > 0 {
+			s.backoff.hintCap = d
+		}
+	}
+}
+
+// WithTimeout bounds each attempt, not the call: give the context a deadline for that. The default
+// is 10 minutes; a d that is not positive means none. An attempt that runs out is [ErrTimeout] and
+// is retried. For a stream the clock stops at the first content or the start of hidden reasoning.
+// The wait for a [Pacer] does not count.
+func WithTimeout(d time.Duration) Option {
+	return func(s *settings) { s.timeout = d }
+}
+
+// WithStreamIdleTimeout ends a stream with [ErrTimeout] when no byte arrives for d. The default is
+// 5 minutes; a d that is not positive means none. Keep-alives reset it, and the time that the caller
+// spends between events does not count. Before the first content the stream is retried.
+func WithStreamIdleTimeout(d time.Duration) Option {
+	return func(s *settings) { s.idleTimeout = d }
+}
+
+// WithHook adds a hook. There are none by default; they run in the order given, and nil is ignored.
+func WithHook(h Hook) Option {
+	return func(s *settings) {
+		if h != nil {
+			s.hooks = append(s.hooks, h)
+		}
+	}
+}
+
+// WithObserver adds an observer. There are none by default; the first is outermost, and nil is ignored.
+func WithObserver(o Observer) Option {
+	return func(s *settings) {
+		if o != nil {
+			s.observers = append(s.observers, o)
+		}
+	}
+}
+
+// WithPacer makes each attempt at the primary provider wait for p's admission. By default, and with
+// nil, nothing is paced. Clients that share a quota should share p. [Client.Models] and
+// [Client.CountTokens] are never paced: providers count them apart.
+func WithPacer(p Pacer) Option {
+	return func(s *settings) { s.pacer = p }
+}
+
+// WithRetryBudget lets retries add at most ratio to this client's recent traffic, plus a reserve of
+// 10 that refills over about a minute. A call that finds the budget spent fails with an error that
+// matches [ErrRetryBudget] and the provider's error. By default there is no budget; 0 leaves only
+// the reserve, and a negative ratio is ignored. Going to a fallback spends nothing.
+func WithRetryBudget(ratio float64) Option {
+	return func(s *settings) {
+		if ratio >= 0 {
+			s.budget = newRetryBudget(ratio)
+		}
+	}
+}
+
+// A Fallback is a target to try when the ones before it fail.
+type Fallback struct {
+	Provider Provider
+	// Model replaces [Request.Model], unless it is empty.
+	Model string
+	// ProviderOptions replaces [Request.ProviderOptions].
+	ProviderOptions map[string]any
+	// Pacer paces this target. Nil is none: [WithPacer] is for the primary only.
+	Pacer Pacer
+	// Timeout replaces [WithTimeout] for this target, unless it is 0. A negative one means none.
+	Timeout time.Duration
+}
+
+// WithFallback adds a target for [Client.Complete] and [Client.Stream]. There are none by default,
+// and one with a nil Provider panics in [New].
+//
+// A call goes to the next target at once on a transient error, [ErrQuota], [ErrAuth], [ErrNotFound],
+// [ErrUnsupported] or [ErrContextLength], or when the pacer cannot admit it in time. It backs off
+// only when every target has failed. A bad request or a cancellation never fails over, nor does a
+// stream after its first content.
+//
+// A target whose recent attempts mostly failed is skipped, and probed by one call after about 5 s,
+// then at intervals that grow to 20 s. [HookEvent.Health] reports both changes. The client keeps one
+// record a target, whatever the model. If all of a call's targets are skipped, it tries them anyway.
+func WithFallback(f Fallback) Option {
+	return func(s *settings) { s.fallbacks = append(s.fallbacks, f) }
+}
+
+// A target is a place to send an attempt: the primary provider or a fallback.
+type target struct {
+	Fallback
+	name    string
+	primary bool
+	breaker *breaker // nil where there is nowhere else to go
+}
+
+func (s *settings) targets(primary Provider) []target {
+	targets := make([]target, 0, 1+len(s.fallbacks))
+	for i, f := range append([]Fallback{{Provider: primary, Pacer: s.pacer}}, s.fallbacks...) {
+		if f.Provider == nil {
+			panic("skyl: nil Provider")
+		}
+		f.Timeout = cmp.Or(f.Timeout, s.timeout)
+		t := target{Fallback: f, name: f.Provider.Name(), primary: i == 0}
+		if len(s.fallbacks) > 0 {
+			t.breaker = &breaker{}
+		}
+		targets = append(targets, t)
+	}
+	return targets
+}

@@ -1,0 +1,102 @@
+package skyl
+
+// A Request asks a model for its next turn. skyl never changes it, so it may be shared by
+// concurrent calls. What a provider cannot express fails with [ErrUnsupported] before it is sent.
+type Request struct {
+	// Model is the provider's own id, passed through.
+	Model string
+	// System is the system prompt.
+	System string
+	// SystemParts follow System. They let a cache mark stand inside the system prompt.
+	SystemParts []SystemPart
+	Messages    []Message
+	// MaxTokens bounds the output, reasoning included. Zero is the provider's default, or skyl's
+	// where the provider demands a value.
+	MaxTokens int
+	// Temperature and TopP are not sent when nil.
+	Temperature *float64
+	TopP        *float64
+	// Stop lists texts that end the answer.
+	Stop       []string
+	Tools      []Tool
+	ToolChoice *ToolChoice
+	// Thinking controls reasoning. Nil is the model's default.
+	Thinking       *Thinking
+	ResponseFormat *ResponseFormat
+	// ProviderOptions is deep-merged into the request body as RFC 7386 says: a nil value removes
+	// a member. It goes to the primary provider only; a [Fallback] has its own.
+	ProviderOptions map[string]any
+	// Priority orders the callers that wait for a [Pacer].
+	Priority Priority
+}
+
+// A SystemPart is a piece of the system prompt.
+type SystemPart struct {
+	Text string
+	// Cache marks the prompt up to the end of this piece for caching.
+	Cache *CacheMark
+}
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is anything that marshals to a JSON Schema of an object, or nil for none.
+	// Raw JSON keeps its property order.
+	Parameters any
+	// Cache marks the tools up to this one for caching.
+	Cache *CacheMark
+}
+
+// A ToolChoice says whether the model must call a tool.
+type ToolChoice struct {
+	Mode ToolChoiceMode
+	// Name is the tool to call with [ToolChoiceSpecific].
+	Name string
+}
+
+// A ToolChoiceMode is the mode of a [ToolChoice].
+type ToolChoiceMode string
+
+// The modes of a [ToolChoice].
+const (
+	ToolChoiceAuto     ToolChoiceMode = "auto"     // the model decides
+	ToolChoiceNone     ToolChoiceMode = "none"     // no tool
+	ToolChoiceRequired ToolChoiceMode = "required" // at least one tool
+	ToolChoiceSpecific ToolChoiceMode = "specific" // the named tool
+)
+
+// Thinking turns reasoning on or off. The zero value turns it off; an Effort implies Enabled.
+type Thinking struct {
+	Enabled bool
+	Effort  Effort
+}
+
+// An Effort says how much the model should reason. It is a hint: a provider uses its nearest level.
+type Effort string
+
+// The efforts.
+const (
+	EffortLow    Effort = "low"
+	EffortMedium Effort = "medium"
+	EffortHigh   Effort = "high"
+	EffortMax    Effort = "max"
+)
+
+// A ResponseFormat asks for an answer in JSON.
+type ResponseFormat struct {
+	// Schema is anything that marshals to a JSON Schema, which each provider adapts to its dialect.
+	// Raw JSON keeps its property order. Nil asks for any JSON object.
+	Schema any
+	// Name labels the schema for the model. It may be empty.
+	Name string
+}
+
+// A Priority orders the callers that wait for a [Pacer].
+type Priority int
+
+// The priorities.
+const (
+	PriorityNormal Priority = 0
+	PriorityLow    Priority = -1 // yields to normal calls, so that a batch cannot starve a chat
+)
