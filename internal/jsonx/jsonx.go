@@ -50,3 +50,8 @@ func Schema(schema any) (jsontext.Value, error) {
 	}
 	return data, nil
 }
+
+// MarshalVerbatim is [Marshal] that also keeps the escapes in raw values as they are.
+func MarshalVerbatim(v any) ([]byte, error) {
+	return json.Marshal(v, stable, jsontext.PreserveRawStrings(true))
+}

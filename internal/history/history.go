@@ -1,0 +1,215 @@
+// Package history translates a conversation for the provider that is about to get it.
+// The translation of a message never depends on later ones, so prompt caches and signatures that
+// are bound to a prefix stay valid as the conversation grows.
+package history
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+	"strconv"
+
+	"github.com/skyl-go/skyl"
+)
+
+// A Target is the provider that gets the history.
+type Target struct {
+	Protocol, Provider string
+	IDs                IDRule
+}
+
+// An IDRule says which tool-call ids a provider accepts. The zero rule accepts any.
+type IDRule struct {
+	// MaxLength is 0 for no limit.
+	MaxLength int
+	// Plain allows only letters, digits, _ and -.
+	Plain bool
+	// Exact allows only MaxLength letters and digits.
+	Exact bool
+}
+
+// A Warner is told what was left out.
+type Warner interface {
+	Warn(format string, args ...any)
+}
+
+// Translate returns valid messages as target needs them, and does not change them. In the result:
+//   - all opaque data and reasoning is the target's own, and every Reasoning has an Opaque;
+//   - tool-call ids are legal and unique, and Arguments is always a JSON object;
+//   - each assistant message with tool calls is followed by one RoleTool message that has all their
+//     results in the order of the calls, and no other message has results;
+//   - there is no empty message, and no empty Text without opaque data.
+//
+// Consecutive messages may have the same role.
+func Translate(messages []skyl.Message, target Target, warner Warner) []skyl.Message {
+	if !slices.ContainsFunc(messages, needsWork) {
+		return messages
+	}
+	t := translator{Target: target, warner: warner, out: make([]skyl.Message, 0, len(messages)+1)}
+	for _, m := range messages {
+		t.add(m)
+	}
+	return t.out
+}
+
+func needsWork(m skyl.Message) bool {
+	return len(m.Parts) == 0 || slices.ContainsFunc(m.Parts, func(part skyl.Part) bool {
+		text, ok := part.(skyl.Text)
+		return !ok || text.Text == "" || text.Opaque != nil
+	})
+}
+
+type translator struct {
+	Target
+	warner  Warner
+	out     []skyl.Message
+	usedIDs map[string]int // how often each id was seen or made
+	calls   []call         // of the last assistant message
+	results int            // index in out of the message that answers calls
+}
+
+type call struct {
+	id, sentID string
+	answered   bool
+}
+
+func (t *translator) add(m skyl.Message) {
+	if m.Role == skyl.RoleAssistant {
+		t.calls = t.calls[:0]
+	}
+	kept := m.Parts[:0:0]
+	for i, part := range m.Parts {
+		translated, same := t.part(part)
+		if same && len(kept) == i && (i == 0 || &kept[0] == &m.Parts[0]) {
+			kept = m.Parts[: i+1 : i+1] // shared until something differs
+		} else if translated != nil {
+			kept = append(kept, translated)
+		}
+	}
+	if len(kept) > 0 {
+		t.out = append(t.out, skyl.Message{Role: m.Role, Parts: kept, Cache: m.Cache})
+	} else if last := len(t.out) - 1; last >= 0 {
+		t.out[last].Cache = cmp.Or(m.Cache, t.out[last].Cache)
+	}
+	if m.Role == skyl.RoleAssistant && len(t.calls) > 0 {
+		t.results = len(t.out)
+		t.out = append(t.out, skyl.Message{Role: skyl.RoleTool, Parts: make([]skyl.Part, len(t.calls))})
+	}
+}
+
+// part returns what takes part's place, or nil, and whether that is part itself.
+func (t *translator) part(part skyl.Part) (translated skyl.Part, same bool) {
+	switch p := part.(type) {
+	case skyl.Text:
+		foreign := t.dropForeign(&p.Opaque)
+		if p.Text == "" && p.Opaque == nil {
+			return nil, false
+		}
+		if foreign {
+			return p, false
+		}
+	case skyl.Image:
+		if t.dropForeign(&p.Opaque) {
+			return p, false
+		}
+	case skyl.Reasoning:
+		if p.Opaque == nil || !t.issued(p.Opaque) {
+			t.warner.Warn("reasoning that this provider did not issue was left out of the history")
+			return nil, false
+		}
+	case skyl.Opaque:
+		if opaque := &p; t.dropForeign(&opaque) {
+			return nil, false
+		}
+	case skyl.ToolCall:
+		return t.toolCall(p), false
+	case skyl.ToolResult:
+		t.answer(p)
+		return nil, false
+	}
+	return part, true
+}
+
+func (t *translator) issued(o *skyl.Opaque) bool {
+	return o.Protocol == t.Protocol && o.Provider == t.Provider
+}
+
+func (t *translator) dropForeign(opaque **skyl.Opaque) bool {
+	if *opaque == nil || t.issued(*opaque) {
+		return false
+	}
+	t.warner.Warn("data that only %s can read was left out of the history", cmp.Or((*opaque).Provider, "a newer release"))
+	*opaque = nil
+	return true
+}
+
+func (t *translator) toolCall(p skyl.ToolCall) skyl.ToolCall {
+	t.dropForeign(&p.Opaque)
+	if p.Incomplete {
+		t.warner.Warn("the unfinished arguments of a call to %s were left out of the history", p.Name)
+	}
+	if p.Incomplete || len(p.Arguments) == 0 {
+		p.Arguments, p.Incomplete = []byte("{}"), false
+	}
+	t.calls = append(t.calls, call{id: p.ID, sentID: t.uniqueID(p.ID, p.Opaque != nil)})
+	p.ID = t.calls[len(t.calls)-1].sentID
+	return p
+}
+
+func (t *translator) answer(result skyl.ToolResult) {
+	i := slices.IndexFunc(t.calls, func(c call) bool { return c.id == result.CallID && !c.answered })
+	if i < 0 {
+		return
+	}
+	t.calls[i].answered, result.CallID = true, t.calls[i].sentID
+	parts := result.Parts
+	result.Parts = nil
+	for _, part := range parts {
+		if translated, _ := t.part(part); translated != nil {
+			result.Parts = append(result.Parts, translated)
+		}
+	}
+	t.out[t.results].Parts[i] = result
+}
+
+// uniqueID returns id if it is new, and legal or the target's own. Otherwise it derives one from id
+// and the number of times that id has come before.
+func (t *translator) uniqueID(id string, own bool) string {
+	if t.usedIDs == nil {
+		t.usedIDs = map[string]int{}
+	}
+	for {
+		seen := t.usedIDs[id]
+		t.usedIDs[id]++
+		if seen == 0 && (own || t.IDs.allows(id)) {
+			return id
+		}
+		id, own = t.IDs.derive(id+"#"+strconv.Itoa(seen)), true
+	}
+}
+
+const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+func (r IDRule) allows(id string) bool {
+	if r.MaxLength > 0 && len(id) > r.MaxLength || r.Exact && len(id) != r.MaxLength {
+		return false
+	}
+	for _, c := range []byte(id) {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !alphanumeric && (r.Exact || r.Plain && c != '_' && c != '-') {
+			return false
+		}
+	}
+	return true
+}
+
+func (r IDRule) derive(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
+	for i, b := range sum {
+		sum[i] = alphanumerics[int(b)%len(alphanumerics)]
+	}
+	if r.Exact {
+		return string(sum[:r.MaxLength])
+	}
+	return "call_" + string(sum[:20])
+}

@@ -1,0 +1,185 @@
+package httpcall
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/classify"
+	"github.com/skyl-go/skyl/internal/liveness"
+)
+
+const (
+	// MaxBodyBytes bounds a response that is not a stream.
+	MaxBodyBytes = 128 << 20
+	// maxErrorBytes is how much of a failure's body is read.
+	maxErrorBytes = 1 << 20
+	// errorBodyWait bounds the wait for that body: the status already says most of it.
+	errorBodyWait = 10 * time.Second
+	// drainWait is how long the end of a finished stream's body is awaited, to reuse its connection.
+	drainWait = 100 * time.Millisecond
+)
+
+// A Request is one call to an [Endpoint].
+type Request struct {
+	// Path follows the base URL. It is already escaped, and may have a query.
+	Path string
+	// Body makes the request a POST of JSON. With nil it is a GET.
+	Body   []byte
+	Header http.Header
+}
+
+// A Reply is a response with a 2xx status. Its owner must call ReadAll, Finish or Close.
+type Reply struct {
+	Header http.Header
+
+	endpoint *Endpoint
+	status   int
+	body     io.ReadCloser
+	length   int64
+	watchdog *liveness.Watchdog
+	key      string
+	signed   []string
+}
+
+// Send makes the attempt. Any status but 2xx is returned as a classified *skyl.Error.
+func (e *Endpoint) Send(ctx context.Context, call Request) (*Reply, error) {
+	reply := &Reply{endpoint: e, watchdog: liveness.From(ctx)}
+	req, err := e.private().newRequest(ctx, call)
+	if err != nil {
+		return nil, reply.Fail(&skyl.Error{Kind: skyl.ErrBadRequest, Message: err.Error()})
+	}
+	if err := reply.authorize(req, call.Body); err != nil {
+		return nil, reply.Fail(credentialError(ctx, err))
+	}
+	resp, err := e.private().client.Do(req) //nolint:bodyclose // the reply owns the body
+	if err != nil {
+		return nil, reply.Fail(classify.Transport(ctx, err))
+	}
+	reply.watchdog.Heard()
+	reply.Header, reply.status, reply.body, reply.length = resp.Header, resp.StatusCode, resp.Body, resp.ContentLength
+	if resp.StatusCode/100 == 2 {
+		return reply, nil
+	}
+	defer reply.Close()
+	defer time.AfterFunc(errorBodyWait, reply.Close).Stop()
+	body, _ := io.ReadAll(io.LimitReader(reply, maxErrorBytes)) // what arrived is enough to classify
+	return nil, reply.Fail(classify.Error(resp.StatusCode, resp.Header, body))
+}
+
+// Shared by all requests; with no spare capacity, a transport that adds a value copies them.
+var (
+	contentTypeJSON = []string{"application/json"}
+	userAgent       = []string{"skyl"}
+)
+
+func (p *private) newRequest(ctx context.Context, call Request) (*http.Request, error) {
+	if p.baseErr != nil {
+		return nil, p.baseErr
+	}
+	address, err := p.resolve(call.Path)
+	if err != nil {
+		return nil, err
+	}
+	req := http.Request{Method: http.MethodGet, URL: &address, Host: address.Host, Header: http.Header{"User-Agent": userAgent}}
+	if body := call.Body; body != nil {
+		req.Method, req.ContentLength = http.MethodPost, int64(len(body))
+		req.Header["Content-Type"] = contentTypeJSON
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		req.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	maps.Copy(req.Header, call.Header)
+	return req.WithContext(ctx), nil
+}
+
+func (r *Reply) authorize(req *http.Request, body []byte) (err error) {
+	p := r.endpoint.private()
+	if p.Key != nil {
+		key, err := p.Key(req.Context())
+		if err != nil {
+			return err
+		}
+		r.key = strings.TrimSpace(key) // a key read from a file ends in a line break
+	}
+	switch {
+	case r.key == "":
+	case strings.ContainsFunc(r.key, unicode.IsControl):
+		return errors.New("the key holds a line break or another control character")
+	case p.KeyHeader == "":
+		req.Header.Set("Authorization", "Bearer "+r.key)
+	default:
+		req.Header.Set(p.KeyHeader, r.key)
+	}
+	maps.Copy(req.Header, p.Header)
+	if p.Sign != nil {
+		r.signed, err = p.Sign(req, body)
+	}
+	return err
+}
+
+func credentialError(ctx context.Context, err error) *skyl.Error {
+	if classified, ok := errors.AsType[*skyl.Error](err); ok {
+		own := *classified
+		return &own
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+		return classify.Transport(ctx, err)
+	}
+	return &skyl.Error{Kind: skyl.ErrAuth, Message: "getting credentials: " + err.Error(), Cause: err}
+}
+
+// Read reads the body, and tells the stream's watchdog of every byte.
+func (r *Reply) Read(p []byte) (int, error) {
+	n, err := r.body.Read(p)
+	if n > 0 {
+		r.watchdog.Heard()
+	}
+	return n, err
+}
+
+// ReadAll returns the whole body and closes it.
+func (r *Reply) ReadAll(ctx context.Context) ([]byte, error) {
+	defer r.Close()
+	if r.length <= MaxBodyBytes {
+		const trustedLength = 1 << 20
+		var body bytes.Buffer
+		body.Grow(int(min(max(r.length, bytes.MinRead), trustedLength)) + bytes.MinRead)
+		if _, err := body.ReadFrom(io.LimitReader(r, MaxBodyBytes+1)); err != nil {
+			return nil, r.Fail(classify.Transport(ctx, err))
+		}
+		if body.Len() <= MaxBodyBytes {
+			return body.Bytes(), nil
+		}
+	}
+	message := fmt.Sprintf("the response is larger than the limit of %d MiB", MaxBodyBytes>>20)
+	return nil, r.Fail(&skyl.Error{Kind: skyl.ErrBadOutput, Message: message})
+}
+
+// Finish closes a body whose content has all been read, so that its connection can be reused.
+func (r *Reply) Finish() {
+	defer r.Close()
+	defer time.AfterFunc(drainWait, r.Close).Stop()
+	_, _ = io.CopyN(io.Discard, r.body, maxErrorBytes) // failing costs only the connection
+}
+
+// Close abandons the body.
+func (r *Reply) Close() { r.body.Close() }
+
+// Fail completes e with what the response's head says, and removes every credential from it.
+func (r *Reply) Fail(e *skyl.Error) *skyl.Error {
+	e.Provider, e.StatusCode = r.endpoint.name, r.status
+	if r.Header != nil {
+		classify.ApplyHeader(e, r.Header)
+	}
+	redact(e, append(append([]string{r.key}, r.signed...), r.endpoint.private().secrets...))
+	return e
+}
