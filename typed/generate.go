@@ -1,0 +1,66 @@
+package typed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/skyl-go/skyl"
+)
+
+// ErrTruncated means that the answer reached the token limit. It is also [skyl.ErrBadOutput].
+var ErrTruncated = fmt.Errorf("%w: the answer is cut off", skyl.ErrBadOutput)
+
+// Generate is [Run] with an answer of type T. It asks for T's schema, or for the one in
+// req.ResponseFormat if there is one. An answer that does not fit goes back to the model with the
+// reason, up to [WithMaxRepairs] times; then the error is [skyl.ErrBadOutput]. An answer that is cut
+// off is [ErrTruncated] and a refusal is [skyl.ErrRefusal], at once. The result is never nil.
+func Generate[T any](ctx context.Context, client *skyl.Client, req *skyl.Request, opts ...Option) (T, *Result, error) {
+	l := newLoop(client, req, opts)
+	value, err := generate[T](ctx, l)
+	return value, &l.Result, err
+}
+
+func generate[T any](ctx context.Context, l *loop) (none T, err error) {
+	format := *cmp.Or(l.request.ResponseFormat, &skyl.ResponseFormat{})
+	answer, err := shapeOf[T](format.Schema)
+	if err != nil {
+		return none, badRequest("%v", err)
+	}
+	format.Schema, l.request.ResponseFormat = answer.schema, &format
+	for err = l.run(ctx); err == nil; err = l.untilAnswer(ctx) {
+		switch resp := l.Response; resp.StopReason {
+		case skyl.StopRefusal:
+			return none, badAnswer(resp, skyl.ErrRefusal, cmp.Or(resp.Refusal, resp.Text(), resp.RawStopReason), nil)
+		case skyl.StopMaxTokens:
+			return none, badAnswer(resp, ErrTruncated, "raise MaxTokens, or ask for less", nil)
+		default:
+		}
+		value, fault := answer.read(unfence(l.Text()))
+		if fault == nil {
+			return value, nil
+		}
+		if !l.mayRepair() {
+			return none, badAnswer(l.Response, skyl.ErrBadOutput, fmt.Sprintf("answer %d: %v", l.repairs+1, fault), fault)
+		}
+		// The schema is repeated for hosts that ignore a response format.
+		l.Messages = append(l.Messages, skyl.UserText(fmt.Sprintf(
+			"That answer cannot be used: %v\nAnswer again with only JSON that fits this schema: %s", fault, answer.schema)))
+	}
+	return none, err
+}
+
+func badAnswer(resp *skyl.Response, kind error, message string, cause error) error {
+	return &skyl.Error{Provider: resp.Provider, Kind: kind, Message: message, RequestID: resp.RequestID, Cause: cause}
+}
+
+var fenced = regexp.MustCompile("(?is)^\\s*```(?:json)?(.*)```\\s*$")
+
+// unfence takes an answer out of the Markdown block that an unconstrained model puts it in.
+func unfence(text string) string {
+	if match := fenced.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return text
+}

@@ -1,0 +1,81 @@
+package typed
+
+import (
+	"context"
+
+	"github.com/skyl-go/skyl"
+)
+
+// An Option configures [Run] or [Generate]. A nil Option is ignored.
+type Option func(*settings)
+
+type settings struct {
+	tools                             []Tool
+	maxSteps, maxRepairs, maxParallel int
+	onEvent                           func(skyl.StreamEvent) error
+	before, after                     func(context.Context, *Step) error
+}
+
+func newSettings(opts []Option) settings {
+	s := settings{maxSteps: 20, maxRepairs: 2, maxParallel: 8}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&s)
+		}
+	}
+	return s
+}
+
+// WithTools adds tools for the model to call.
+func WithTools(tools ...Tool) Option {
+	return func(s *settings) { s.tools = append(s.tools, tools...) }
+}
+
+// WithMaxSteps bounds the model's turns in one run, repairs aside. The default is 20.
+// It is ignored when not positive.
+func WithMaxSteps(n int) Option {
+	return func(s *settings) {
+		if n > 0 {
+			s.maxSteps = n
+		}
+	}
+}
+
+// WithMaxRepairs bounds how often one run asks again, after an answer that does not fit its type or
+// an [skyl.ErrBadOutput] from the provider. The default is 2. It is ignored when negative.
+func WithMaxRepairs(n int) Option {
+	return func(s *settings) {
+		if n >= 0 {
+			s.maxRepairs = n
+		}
+	}
+}
+
+// WithMaxParallel bounds the tools that run at once; 1 runs them in the model's order. The default
+// is 8. It is ignored when not positive.
+func WithMaxParallel(n int) Option {
+	return func(s *settings) {
+		if n > 0 {
+			s.maxParallel = n
+		}
+	}
+}
+
+// WithStream streams every turn and passes its events to fn, on the caller's goroutine. Each whole
+// turn ends with [skyl.EventDone]. An error from fn ends the run and drops the turn.
+func WithStream(fn func(skyl.StreamEvent) error) Option {
+	return func(s *settings) { s.onEvent = fn }
+}
+
+// WithBeforeTools calls fn before each step's tools, also for the pending calls of a resumed
+// history. It may save the history and decline calls. An error ends the run with no tool run and the
+// other calls pending, which is how to stop for approval.
+func WithBeforeTools(fn func(context.Context, *Step) error) Option {
+	return func(s *settings) { s.before = fn }
+}
+
+// WithAfterTools calls fn once every call of a step has its result. An error ends the run.
+// Its context is never cancelled, so that the results of an interrupted run can still be saved.
+func WithAfterTools(fn func(context.Context, *Step) error) Option {
+	return func(s *settings) { s.after = fn }
+}

@@ -1,0 +1,172 @@
+package typed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/skyl-go/skyl"
+)
+
+// ErrStepLimit means that the model had no answer within [WithMaxSteps]. Every call in the history
+// has its result, so another run can go on from it.
+var ErrStepLimit = errors.New("step limit reached")
+
+// A Result is what a run has done so far.
+type Result struct {
+	// Messages is the whole history: the request's messages, then every whole turn and result.
+	Messages []skyl.Message
+	// Response is the model's last whole turn, or nil if this run got none.
+	Response *skyl.Response
+	// Usage is summed over this run's turns, with what is known of those that failed.
+	Usage skyl.Usage
+}
+
+// Text returns the text of the model's last turn.
+func (r *Result) Text() string {
+	if r.Response == nil {
+		return ""
+	}
+	return r.Response.Text()
+}
+
+// Run asks the model, runs the tools that it calls, and repeats until it answers without a call.
+// Tools come from [WithTools], not from req.Tools, and a ToolChoice that forces a call holds until
+// the first results. An answer that was cut off or refused is no error: see Response.StopReason.
+//
+// If req.Messages ends in [Pending] calls, Run begins with them. The result is never nil, and its
+// history has a result for every call unless [WithBeforeTools] stopped the run. req is not changed.
+func Run(ctx context.Context, client *skyl.Client, req *skyl.Request, opts ...Option) (*Result, error) {
+	l := newLoop(client, req, opts)
+	return &l.Result, l.run(ctx)
+}
+
+// A loop is the state of one run.
+type loop struct {
+	settings
+	Result
+	client         *skyl.Client
+	request        skyl.Request // but for its Messages
+	steps, repairs int
+}
+
+func newLoop(client *skyl.Client, req *skyl.Request, opts []Option) *loop {
+	l := &loop{settings: newSettings(opts), client: client}
+	if req != nil {
+		l.request, l.Messages = *req, slices.Clone(req.Messages)
+	}
+	return l
+}
+
+func (l *loop) run(ctx context.Context) error {
+	if err := l.prepare(); err != nil {
+		return err
+	}
+	if err := l.runPending(ctx); err != nil {
+		return err
+	}
+	return l.untilAnswer(ctx)
+}
+
+// prepare finds what is wrong with the request before a pending call has had its effect.
+func (l *loop) prepare() error {
+	if len(l.request.Tools) > 0 {
+		return badRequest("the request's tool %q has no function: pass tools with WithTools", l.request.Tools[0].Name)
+	}
+	l.request.Tools = nil // its spare capacity is the caller's
+	for _, tool := range l.tools {
+		definition, err := tool.Definition()
+		if err != nil {
+			return err
+		}
+		l.request.Tools = append(l.request.Tools, definition)
+	}
+	answered := l.request
+	answered.Messages = slices.Clip(l.Messages)
+	for _, call := range Pending(l.Messages) {
+		answered.Messages = append(answered.Messages, skyl.ToolResultMessage(call.ID, ""))
+	}
+	return answered.Validate()
+}
+
+// untilAnswer takes turns until one is finished and calls no tool.
+func (l *loop) untilAnswer(ctx context.Context) error {
+	for l.steps-l.repairs < l.maxSteps {
+		l.steps++
+		resp, delivered, err := l.ask(ctx)
+		if err != nil {
+			l.Usage = l.Usage.Add(usageOf(err))
+			// What the caller has seen is never replayed.
+			if errors.Is(err, skyl.ErrBadOutput) && !delivered && l.mayRepair() {
+				continue
+			}
+			return err
+		}
+		l.Response, l.Usage, l.Messages = resp, l.Usage.Add(resp.Usage), append(l.Messages, resp.Message)
+		switch {
+		case resp.StopReason == skyl.StopRefusal:
+			l.dropPending("the turn ended in a refusal")
+			return nil
+		case len(resp.ToolCalls()) > 0:
+			if err := l.runPending(ctx); err != nil {
+				return err
+			}
+		case resp.StopReason != skyl.StopPaused:
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: no answer in %d turns", ErrStepLimit, l.maxSteps)
+}
+
+func (l *loop) mayRepair() bool {
+	if l.repairs == l.maxRepairs {
+		return false
+	}
+	l.repairs++
+	return true
+}
+
+func usageOf(err error) skyl.Usage {
+	if e, ok := errors.AsType[*skyl.Error](err); ok {
+		return e.Usage
+	}
+	return skyl.Usage{}
+}
+
+// ask gets one turn, and reports whether the caller saw any of it.
+func (l *loop) ask(ctx context.Context) (resp *skyl.Response, delivered bool, err error) {
+	if hasResult(l.Messages[len(l.Messages)-1]) && l.request.ToolChoice != nil && l.request.ToolChoice.Mode != skyl.ToolChoiceNone {
+		l.request.ToolChoice = nil // or the model could never answer
+	}
+	req := l.request
+	req.Messages = slices.Clip(l.Messages)
+	if l.onEvent == nil {
+		resp, err = l.client.Complete(ctx, &req)
+		return resp, false, err
+	}
+	stream, err := l.client.Stream(ctx, &req)
+	if err != nil {
+		return nil, false, err
+	}
+	resp, err = skyl.CollectStream(&tappedStream{Stream: stream, onEvent: l.onEvent}, l.client.Provider().Name(), req.Model)
+	return resp, true, err
+}
+
+// A tappedStream shows each event to a function, whose error ends the stream.
+type tappedStream struct {
+	skyl.Stream
+	onEvent func(skyl.StreamEvent) error
+	err     error
+}
+
+func (s *tappedStream) Next() bool {
+	if !s.Stream.Next() {
+		s.err = s.Stream.Err()
+		return false
+	}
+	s.err = s.onEvent(s.Event())
+	return s.err == nil
+}
+
+func (s *tappedStream) Err() error { return s.err }
