@@ -1,0 +1,112 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skyl-go/skyl/internal/httpcall"
+)
+
+// maxBodyMiB keeps the limit in bytes within an int32.
+const maxBodyMiB = 1024
+
+var (
+	// Names go into logs, metric labels and Redis keys.
+	plainName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	headerName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
+	errName   = errors.New("a name has up to 64 letters, digits, dots, dashes and underscores")
+	errHeader = errors.New("this is not a legal header")
+)
+
+// check finds the faults that need no knowledge of providers. dir is the file's directory.
+func (c *Config) check(dir string) error {
+	k := checker{Config: c, dir: dir}
+	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
+		k.provider(name, c.Providers[name])
+	}
+	for _, alias := range slices.Sorted(maps.Keys(c.Models)) {
+		k.alias(alias, c.Models[alias])
+	}
+	owners := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Keys)) {
+		k.key(name, c.Keys[name], owners)
+	}
+	if c.Redis != nil {
+		k.secret(c.Redis.URL, "redis", "url")
+		k.require(c.Redis.Namespace == "" || plainName.MatchString(c.Redis.Namespace), errName, "redis", "namespace")
+	}
+	k.require(c.Server.MaxBodyMiB <= maxBodyMiB, fmt.Errorf("it must be at most %d", maxBodyMiB), "server", "max_body_mib")
+	return k.first
+}
+
+// A checker keeps the first fault.
+type checker struct {
+	*Config
+	dir   string
+	first error
+}
+
+func (k *checker) require(ok bool, fault error, path ...string) {
+	if !ok && k.first == nil {
+		k.first = k.Fault(fault, path...)
+	}
+}
+
+func (k *checker) secret(s *Secret, path ...string) string {
+	if s == nil {
+		k.require(false, errors.New("it is missing"), path...)
+		return ""
+	}
+	s.dir = k.dir
+	value, err := s.Value()
+	k.require(err == nil, err, path...)
+	return value
+}
+
+func (k *checker) provider(name string, p Provider) {
+	k.require(plainName.MatchString(name), errName, "providers", name)
+	if p.BaseURL != "" {
+		_, err := httpcall.ParseBaseURL(p.BaseURL)
+		k.require(err == nil, err, "providers", name, "base_url")
+	}
+	if p.APIKey != nil {
+		k.secret(p.APIKey, "providers", name, "api_key")
+	}
+	for header, value := range p.Headers {
+		k.require(headerName.MatchString(header) && !strings.ContainsAny(string(value), "\r\n\x00"), errHeader, "providers", name, "headers", header)
+	}
+	for header, secret := range p.SecretHeaders {
+		k.require(headerName.MatchString(header), errHeader, "providers", name, "secret_headers", header)
+		k.secret(secret, "providers", name, "secret_headers", header)
+	}
+}
+
+func (k *checker) alias(alias Pattern, chain Chain) {
+	k.require(alias != "" && alias.Wildcards() <= 1, errors.New("an alias is a name with at most one *"), "models", string(alias))
+	k.require(len(chain) > 0, errors.New("it has no target"), "models", string(alias))
+	for i, target := range chain {
+		path := []string{"models", string(alias), strconv.Itoa(i)}
+		provider, model, _ := strings.Cut(string(target), "/")
+		k.require(plainName.MatchString(provider) && model != "" && !strings.ContainsAny(model, " ,"),
+			fmt.Errorf("%q is not of the form PROVIDER/MODEL", target), path...)
+		k.require(target.Wildcards() <= alias.Wildcards(), errors.New("a target may have one *, and only if its alias has one"), path...)
+	}
+}
+
+// key also checks that no two names share a secret. owners maps each one seen so far to its name.
+func (k *checker) key(name string, key Key, owners map[string]string) {
+	k.require(plainName.MatchString(name), errName, "keys", name)
+	value := k.secret(key.Key, "keys", name, "key")
+	k.require(owners[value] == "", fmt.Errorf("it is the same secret as that of %s", owners[value]), "keys", name, "key")
+	owners[value] = name
+	k.require(key.Models == nil || len(key.Models) > 0, errors.New("it is empty: leave it out to allow every model"), "keys", name, "models")
+	for i, pattern := range key.Models {
+		k.require(pattern != "" && pattern.Wildcards() <= 1, errors.New("a pattern is a name with at most one *"), "keys", name, "models", strconv.Itoa(i))
+	}
+}

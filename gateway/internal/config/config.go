@@ -1,0 +1,107 @@
+// Package config reads the gateway's YAML file. Every fault in it is reported with its line.
+package config
+
+import (
+	"time"
+
+	"github.com/skyl-go/skyl"
+)
+
+// Version is the version of the file's format.
+const Version = 1
+
+// A Config is a file's content, with defaults for what it leaves out.
+type Config struct {
+	Version         Count               `yaml:"version"`
+	DefaultProvider string              `yaml:"default_provider,omitempty"`
+	Providers       map[string]Provider `yaml:"providers,omitempty"`
+	Models          map[Pattern]Chain   `yaml:"models,omitempty"`
+	Keys            map[string]Key      `yaml:"keys,omitempty"`
+	Retry           Retry               `yaml:"retry"`
+	Redis           *Redis              `yaml:"redis,omitempty"`
+	Server          Server              `yaml:"server"`
+
+	source *source // nil without a file
+}
+
+// A Provider is an upstream host.
+type Provider struct {
+	// Type is a name that provider.Open knows. Empty means the entry's own name.
+	Type    string          `yaml:"type,omitempty"`
+	BaseURL string          `yaml:"base_url,omitempty"`
+	APIKey  *Secret         `yaml:"api_key,omitempty"`
+	Headers map[string]Text `yaml:"headers,omitempty"`
+	// SecretHeaders are set anew on every attempt.
+	SecretHeaders map[string]*Secret `yaml:"secret_headers,omitempty"`
+	Timeout       Duration           `yaml:"timeout,omitempty"`
+	// Limits hold for each model that ModelLimits does not list.
+	Limits      Limits            `yaml:"limits,omitempty"`
+	ModelLimits map[string]Limits `yaml:"model_limits,omitempty"`
+}
+
+// Limits are quotas. Zero is a limit that was not given.
+type Limits struct {
+	RequestsPerMinute     Positive `yaml:"requests_per_minute,omitempty"`
+	TokensPerMinute       Positive `yaml:"tokens_per_minute,omitempty"`
+	InputTokensPerMinute  Positive `yaml:"input_tokens_per_minute,omitempty"`
+	OutputTokensPerMinute Positive `yaml:"output_tokens_per_minute,omitempty"`
+}
+
+// A Key is a client's credential and what it may do.
+type Key struct {
+	Key *Secret `yaml:"key"`
+	// Models is nil for a key that may use every model.
+	Models []Pattern `yaml:"models,omitempty"`
+	Limits Limits    `yaml:"limits,omitempty"`
+}
+
+// Retry has the client's options.
+type Retry struct {
+	MaxRetries        Count    `yaml:"max_retries"`
+	BaseDelay         Duration `yaml:"base_delay"`
+	MaxDelay          Duration `yaml:"max_delay"`
+	RetryAfterCap     Duration `yaml:"retry_after_cap"`
+	Timeout           Duration `yaml:"timeout"`
+	StreamIdleTimeout Duration `yaml:"stream_idle_timeout"`
+	Budget            Ratio    `yaml:"budget"`
+	// Pace turns the providers' pacers on.
+	Pace bool `yaml:"pace"`
+	// MaxQueue bounds an attempt's wait for its pacer.
+	MaxQueue Duration `yaml:"max_queue"`
+}
+
+// Redis is where replicas share their quotas.
+type Redis struct {
+	URL *Secret `yaml:"url"`
+	// Namespace keeps apart the fleets that use one Redis.
+	Namespace string `yaml:"namespace,omitempty"`
+}
+
+// Server has the limits on callers.
+type Server struct {
+	MaxBodyMiB    Positive `yaml:"max_body_mib"`
+	ClientTimeout Duration `yaml:"client_timeout"`
+	HeaderWait    Duration `yaml:"header_wait"`
+	Heartbeat     Duration `yaml:"heartbeat"`
+	DrainDelay    Duration `yaml:"drain_delay,omitempty"`
+	DrainTimeout  Duration `yaml:"drain_timeout"`
+}
+
+// Default returns the configuration of a gateway without a file.
+func Default() *Config {
+	return &Config{
+		Version: Version,
+		Retry: Retry{
+			MaxRetries: skyl.DefaultMaxRetries,
+			BaseDelay:  Duration(skyl.DefaultRetryBaseDelay), MaxDelay: Duration(skyl.DefaultRetryMaxDelay),
+			RetryAfterCap: Duration(skyl.DefaultRetryAfterCap),
+			Timeout:       Duration(skyl.DefaultTimeout), StreamIdleTimeout: Duration(skyl.DefaultStreamIdleTimeout),
+			Budget: 0.1, Pace: true, MaxQueue: Duration(time.Minute),
+		},
+		Server: Server{
+			MaxBodyMiB: 32, ClientTimeout: Duration(30 * time.Second),
+			HeaderWait: Duration(15 * time.Second), Heartbeat: Duration(15 * time.Second),
+			DrainTimeout: Duration(25 * time.Second), // inside Kubernetes' 30 s of grace
+		},
+	}
+}

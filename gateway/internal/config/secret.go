@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/skyl-go/skyl/internal/textfile"
+)
+
+// rereadAfter is how long a secret's file may have changed unnoticed.
+const rereadAfter = time.Second
+
+// A Secret says where a credential is kept. It is safe for concurrent use.
+type Secret struct {
+	Env  string `yaml:"env,omitempty"`
+	File string `yaml:"file,omitempty"`
+
+	dir  string // that a relative File starts from
+	last atomic.Pointer[reading]
+}
+
+type reading struct {
+	value string
+	at    time.Time
+}
+
+// UnmarshalYAML implements [yaml.NodeUnmarshaler]. Its error does not repeat what may be the secret.
+func (s *Secret) UnmarshalYAML(node ast.Node) error {
+	var place struct{ Env, File string }
+	if yaml.NodeToValue(node, &place, yaml.Strict()) != nil || (place.Env == "") == (place.File == "") {
+		return faultAt(node, "a secret is not written here: give either {env: NAME} or {file: PATH}")
+	}
+	s.Env, s.File = place.Env, place.File
+	return nil
+}
+
+// Value returns the secret as it is now. A failure is not remembered, so that a file which was
+// caught while being rewritten fails only that call.
+func (s *Secret) Value() (string, error) {
+	if last := s.last.Load(); last != nil && time.Since(last.at) < rereadAfter {
+		return last.value, nil
+	}
+	value, err := s.read()
+	if err != nil {
+		return "", err
+	}
+	s.last.Store(&reading{value, time.Now()})
+	return value, nil
+}
+
+func (s *Secret) read() (string, error) {
+	place, text := "the variable "+s.Env, os.Getenv(s.Env)
+	if s.File != "" {
+		place = s.File
+		if !filepath.IsAbs(place) {
+			place = filepath.Join(s.dir, place)
+		}
+		var err error
+		if text, err = textfile.ReadFile(place); err != nil {
+			return "", err
+		}
+	}
+	text = strings.TrimSpace(text)
+	switch {
+	case text == "" && s.File == "":
+		return "", errors.New(place + " is not set")
+	case text == "":
+		return "", errors.New(place + " is empty")
+	case strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsPrint(r) }):
+		return "", fmt.Errorf("%s must hold only the secret, on one line of ASCII", place)
+	}
+	return text, nil
+}
