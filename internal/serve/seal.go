@@ -1,0 +1,104 @@
+package serve
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/jsonx"
+)
+
+// A Sealer turns a part's opaque data into the token that a dialect hands to its caller, and back.
+// The token is a thinking block's signature, a reasoning item's encrypted_content or a part's
+// thoughtSignature. Where a dialect has no such place, it travels in a tool call's id: see [CarrierMark].
+//
+// With no Sealer an answer has no tokens, and those in a request get an issuer that no provider matches.
+type Sealer interface {
+	// Seal returns the token for opaque, or "" for none.
+	Seal(opaque *skyl.Opaque) string
+	// Unseal reads any token that a caller sends, also one that Seal did not make. It may return nil.
+	// An error fails the request with a 400.
+	Unseal(token string) (*skyl.Opaque, error)
+}
+
+// CarrierMark stands between a tool call's own id and the tokens that it carries. The id is the one
+// field that every SDK sends back, so it carries the call's own token in every dialect but Gemini,
+// and in Chat also the reasoning before the call. A body that holds the mark is not fit to be relayed.
+const CarrierMark = "__skyl1_"
+
+type cargo struct {
+	Token     string             `json:"t,omitempty"`
+	Reasoning []carriedReasoning `json:"r,omitempty"`
+}
+
+type carriedReasoning struct {
+	Text  string `json:"x,omitempty"`
+	Token string `json:"t"`
+}
+
+func (c *Call) seal(opaque *skyl.Opaque) string {
+	if c.sealer == nil || opaque == nil {
+		return ""
+	}
+	return c.sealer.Seal(opaque)
+}
+
+func (c *Call) unseal(token string) *skyl.Opaque {
+	switch {
+	case token == "":
+		return nil
+	case c.sealer == nil:
+		return &skyl.Opaque{Protocol: c.dialect, Data: token}
+	}
+	opaque, err := c.sealer.Unseal(token)
+	if err != nil {
+		c.invalid("", "%v", err)
+	}
+	return opaque
+}
+
+// carry appends r to the reasoning that the next tool call carries.
+func (c *Call) carry(pending []carriedReasoning, r skyl.Reasoning) []carriedReasoning {
+	if token := c.seal(r.Opaque); token != "" {
+		return append(pending, carriedReasoning{r.Text, token})
+	}
+	return pending
+}
+
+// carrierID returns the id that the caller sees.
+func (c *Call) carrierID(call *skyl.ToolCall, reasoning []carriedReasoning) string {
+	token := c.seal(call.Opaque)
+	if token == "" && len(reasoning) == 0 {
+		return call.ID
+	}
+	return call.ID + CarrierMark + base64.RawURLEncoding.EncodeToString(marshal(cargo{token, reasoning}))
+}
+
+func ownID(id string) string {
+	own, _, _ := strings.Cut(id, CarrierMark)
+	return own
+}
+
+// toolCall decodes a call of the history, and the reasoning that its id carries.
+func (c *Call) toolCall(id, name string, arguments []byte) (skyl.ToolCall, []skyl.Part) {
+	own, packed, carries := strings.Cut(id, CarrierMark)
+	call := skyl.ToolCall{ID: own, Name: name, Arguments: arguments}
+	if len(arguments) == 0 {
+		call.Arguments = []byte("{}")
+	}
+	call.Incomplete = !jsonx.IsObject(call.Arguments)
+	if !carries {
+		return call, nil
+	}
+	var carried cargo
+	data, err := base64.RawURLEncoding.DecodeString(packed)
+	if err != nil || jsonx.Unmarshal(data, &carried) != nil {
+		c.invalid("", "the id of tool call %.64q was cut or changed: it carries the model's signature, so send it back whole", own)
+	}
+	call.Opaque = c.unseal(carried.Token)
+	var reasoning []skyl.Part
+	for _, r := range carried.Reasoning {
+		reasoning = append(reasoning, skyl.Reasoning{Text: r.Text, Opaque: c.unseal(r.Token)})
+	}
+	return call, reasoning
+}
