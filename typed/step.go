@@ -94,8 +94,8 @@ func (l *loop) snapshot() Result {
 }
 
 // plan decides whether call may run.
-func (l *loop) plan(call openCall) *job {
-	j := &job{call: call.ToolCall}
+func (l *loop) plan(call openCall) (j *job) {
+	j = &job{call: call.ToolCall}
 	defer j.recoverPanic() // in a type's own UnmarshalJSON or Validate
 	at := slices.IndexFunc(l.tools, func(t Tool) bool { return t.name == call.Name })
 	switch {
