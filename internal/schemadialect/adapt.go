@@ -37,10 +37,6 @@ type adapter struct {
 	size        struct{ properties, levels, enumValues, characters int }
 }
 
-func newAdapter(d *dialect, schema jsontext.Value) *adapter {
-	return &adapter{dialect: d, source: schema}
-}
-
 func (a *adapter) run() (Result, error) {
 	root, err := a.parseRoot()
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A Result is a schema that is ready to send.
+// A Result is a schema that is ready to send. It is shared between calls, and must not be changed.
 type Result struct {
 	Schema jsontext.Value
 	// Strict means that the provider can hold the model to Schema.
@@ -29,6 +29,8 @@ type dialect struct {
 	// allRequired dialects have no optional property.
 	allRequired bool
 	recursion   bool
+
+	recent memo
 }
 
 var (
@@ -51,23 +53,28 @@ var (
 // required. What that mode cannot express, such as a map, comes back unchanged, not Strict, and with
 // a warning. Only a malformed schema is an error.
 func OpenAIStrict(schema jsontext.Value) (Result, error) {
-	a := newAdapter(&openAI, schema)
+	return openAI.adapted(schema, (*adapter).runOrLeaveLax)
+}
+
+func (a *adapter) runOrLeaveLax() (Result, error) {
 	result, err := a.run()
 	if err == nil {
 		err = a.checkOpenAILimits()
 	}
 	if cause, ok := errors.AsType[*inexpressibleError](err); ok {
-		return Result{Schema: schema, Warnings: []string{"the schema is not enforced: " + cause.Error()}}, nil
+		return Result{Schema: a.source.Clone(), Warnings: []string{"the schema is not enforced: " + cause.Error()}}, nil
 	}
 	return result, err
 }
 
 // Anthropic adapts schema to the dialect of Claude, also on Bedrock. Maps, values of any type,
 // tuples and recursion are errors.
-func Anthropic(schema jsontext.Value) (Result, error) { return newAdapter(&anthropic, schema).run() }
+func Anthropic(schema jsontext.Value) (Result, error) {
+	return anthropic.adapted(schema, (*adapter).run)
+}
 
 // Gemini adapts schema to responseJsonSchema.
-func Gemini(schema jsontext.Value) (Result, error) { return newAdapter(&gemini, schema).run() }
+func Gemini(schema jsontext.Value) (Result, error) { return gemini.adapted(schema, (*adapter).run) }
 
 func (a *adapter) checkOpenAILimits() error {
 	switch {
