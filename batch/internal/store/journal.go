@@ -1,0 +1,160 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/jsonx"
+)
+
+const (
+	formatName    = "skyl-batch"
+	formatVersion = 1
+)
+
+// An entry is one line of the journal. docs/batch.md describes it; change both together.
+type entry struct {
+	Format   string   `json:"format,omitzero"`
+	Version  int      `json:"version,omitzero"`
+	Settings Settings `json:"settings,omitempty"`
+	Discard  bool     `json:"discard,omitzero"`
+
+	// Sum is that of Record, or with no Record that of a whole output.
+	Sum    Sum            `json:"sum,omitzero"`
+	ID     string         `json:"id,omitzero"`
+	Input  Sum            `json:"input,omitzero"`
+	Prompt Sum            `json:"prompt,omitzero"`
+	Failed bool           `json:"failed,omitzero"`
+	Spent  Spending       `json:"spent,omitempty"`
+	Record jsontext.Value `json:"record,omitzero"`
+}
+
+// Settings are what shapes a job's answers, by name.
+type Settings map[string]string
+
+// Spending is the tokens used, by provider/model.
+type Spending map[string]skyl.Usage
+
+// Add adds other to s.
+func (s Spending) Add(other Spending) {
+	for model, usage := range other {
+		s[model] = s[model].Add(usage)
+	}
+}
+
+// History is what earlier runs have left, beside the states in the index.
+type History struct {
+	// Settings are those of the last run, or nil.
+	Settings Settings
+	Spent    Spending
+	// Removed counts the answered rows that the input no longer has.
+	Removed int
+	// Damaged counts the whole lines of the journal that could not be read.
+	Damaged int
+}
+
+// A replay reads the journal into an index.
+type replay struct {
+	History
+	index   *Index
+	written []Sum // of every line and file that the output may be made of
+	removed map[idSum]struct{}
+	size    int64 // of the whole lines
+}
+
+func replayJournal(ctx context.Context, journal io.Reader, index *Index) (*replay, error) {
+	r := &replay{History: History{Spent: Spending{}}, index: index, removed: map[idSum]struct{}{}}
+	lines := bufio.NewReaderSize(journal, 64<<10)
+	for ctx.Err() == nil {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			if start := []byte(`{"format":"` + formatName); r.size == 0 && !bytes.HasPrefix(line, start) && !bytes.HasPrefix(start, line) {
+				return nil, errNotJournal
+			}
+			r.salvage(line)
+			r.Removed = len(r.removed)
+			return r, nil
+		}
+		if err == nil {
+			err = r.read(line)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.size += int64(len(line))
+	}
+	return nil, ctx.Err()
+}
+
+var errNotJournal = errors.New("it is not a journal of skyl batch")
+
+func (r *replay) read(line []byte) error {
+	var e entry
+	err := jsonx.Unmarshal(line, &e)
+	switch {
+	case e.Format == formatName && e.Version > formatVersion:
+		return fmt.Errorf("it has version %d of the format, and this skyl reads version %d: use a newer skyl", e.Version, formatVersion)
+	case r.size == 0 && (err != nil || e.Format != formatName):
+		return errNotJournal
+	case err != nil || e.Record != nil && SumOf(e.Record) != e.Sum:
+		r.Damaged++
+		r.salvage(line)
+		return nil
+	}
+	r.Spent.Add(e.Spent)
+	if e.Format != "" {
+		r.Settings = e.Settings
+	}
+	if e.Discard {
+		r.index.forget()
+		clear(r.removed)
+	}
+	if e.Sum != 0 {
+		r.written = append(r.written, e.Sum)
+	}
+	if e.Record != nil {
+		r.place(&e, len(line))
+	}
+	return nil
+}
+
+func (r *replay) place(e *entry, length int) {
+	id := sumOfID(e.ID)
+	slot := r.index.find(id)
+	if slot == nil {
+		if !e.Failed {
+			r.removed[id] = struct{}{}
+		}
+		return
+	}
+	state := Stale
+	switch {
+	case e.Failed && e.Input == slot.Input:
+		state = Failed
+	case e.Failed:
+		state = Pending
+	case e.Input == slot.Input:
+		state = Answered
+	case e.Prompt == slot.Prompt:
+		state = Edited
+	}
+	if slot.State == Answered && state != Answered {
+		return // the row was changed and then changed back, so its older answer holds again
+	}
+	slot.State, slot.offset, slot.length = state, r.size, int32(length)
+}
+
+// salvage keeps the sum at the start of a broken entry, by which the output is still known as ours.
+func (r *replay) salvage(line []byte) {
+	var sum Sum
+	if digits, ok := bytes.CutPrefix(line, []byte(`{"sum":"`)); ok && len(digits) >= 16 && sum.UnmarshalText(digits[:16]) == nil {
+		r.written = append(r.written, sum)
+	}
+}
