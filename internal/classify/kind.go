@@ -120,6 +120,10 @@ func (f *failure) kind(status int, text string) error {
 		}
 	case skyl.ErrBadRequest:
 		return kindOfBadRequest(text)
+	case skyl.ErrNotFound: // a router's word for a model that exists and lacks a feature
+		if strings.Contains(text, "no endpoints found that support") {
+			return skyl.ErrUnsupported
+		}
 	case skyl.ErrServer: // local servers report the request's own faults as 500
 		switch {
 		case p.overflow.MatchString(text):

@@ -122,10 +122,12 @@ func (r *Reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, e
 		end += from
 		r.scanned, r.afterCR = 0, data[end] == '\r'
 		return end + 1, data[start:end], nil
-	case atEOF && len(data) > start:
-		r.scanned = 0
-		return len(data), data[start:], nil
+	case !atEOF:
+		r.scanned = len(data)
+		return 0, nil, nil
 	}
-	r.scanned = len(data)
-	return 0, nil, nil
+	if r.scanned = 0; len(data) > start {
+		line = data[start:]
+	}
+	return len(data), line, nil
 }
