@@ -1,0 +1,131 @@
+package chat
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skyl-go/skyl"
+)
+
+// An answer is a whole response, or one frame of a stream.
+type answer struct {
+	ID      string   `json:"id"`
+	Model   string   `json:"model"`
+	Choices []choice `json:"choices"`
+	Usage   usage    `json:"usage"`
+	Groq    struct {
+		Usage usage          `json:"usage"`
+		Error jsontext.Value `json:"error"`
+	} `json:"x_groq"`
+	Error         jsontext.Value `json:"error"`
+	Citations     jsontext.Value `json:"citations"`
+	SearchResults jsontext.Value `json:"search_results"`
+}
+
+type choice struct {
+	Index        int     `json:"index"`
+	Delta        output  `json:"delta"`
+	Message      *output `json:"message"`
+	FinishReason string  `json:"finish_reason"`
+	// NativeReason is the word of the provider behind a router.
+	NativeReason string `json:"native_finish_reason"`
+	// MatchedStop is a string if a stop sequence ended the answer, at vLLM.
+	MatchedStop jsontext.Value `json:"stop_reason"`
+	Error       jsontext.Value `json:"error"`
+}
+
+// output is a message, or a piece of one.
+type output struct {
+	Content          content          `json:"content"`
+	Refusal          string           `json:"refusal"`
+	ReasoningContent string           `json:"reasoning_content"`
+	Reasoning        string           `json:"reasoning"`
+	ReasoningDetails []jsontext.Value `json:"reasoning_details"`
+	ToolCalls        []callPiece      `json:"tool_calls"`
+	ExtraContent     jsontext.Value   `json:"extra_content"`
+	Annotations      []jsontext.Value `json:"annotations"`
+	ExecutedTools    []jsontext.Value `json:"executed_tools"`
+	Images           []contentPart    `json:"images"`
+	Audio            struct {
+		ID string `json:"id"`
+	} `json:"audio"`
+}
+
+type callPiece struct {
+	Index    optionalIndex `json:"index"`
+	ID       string        `json:"id"`
+	Function struct {
+		Name      string    `json:"name"`
+		Arguments arguments `json:"arguments"`
+	} `json:"function"`
+	ExtraContent jsontext.Value `json:"extra_content"`
+}
+
+// An optionalIndex tells absent from 0, without the allocation of a pointer.
+type optionalIndex struct {
+	value   int
+	present bool
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (i *optionalIndex) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	i.present = dec.PeekKind() != 'n'
+	return json.UnmarshalDecode(dec, &i.value)
+}
+
+// arguments are JSON inside a string, though some hosts send the object itself.
+type arguments struct{ text string }
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (a *arguments) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if kind := dec.PeekKind(); kind == '"' || kind == 'n' {
+		return json.UnmarshalDecode(dec, &a.text)
+	}
+	value, err := dec.ReadValue()
+	a.text = string(value)
+	return err
+}
+
+type usage struct {
+	Prompt        int `json:"prompt_tokens"`
+	Completion    int `json:"completion_tokens"`
+	Total         int `json:"total_tokens"`
+	PromptDetails struct {
+		Cached     int `json:"cached_tokens"`
+		CacheWrite int `json:"cache_write_tokens"`
+		Audio      int `json:"audio_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+
+	// Other hosts' names for those details.
+	Cached        int `json:"cached_tokens"`
+	NumCached     int `json:"num_cached_tokens"`
+	CacheHit      int `json:"prompt_cache_hit_tokens"`
+	CacheRead     int `json:"cache_read_input_tokens"`
+	CacheCreation int `json:"cache_creation_input_tokens"`
+	Reasoning     int `json:"reasoning_tokens"`
+}
+
+func (u *usage) reported() bool { return u.Prompt > 0 || u.Completion > 0 || u.Total > 0 }
+
+func (u *usage) normal() skyl.Usage {
+	n := skyl.Usage{
+		InputTokens: u.Prompt, OutputTokens: u.Completion,
+		CacheReadTokens:  cmp.Or(u.PromptDetails.Cached, u.Cached, u.NumCached, u.CacheHit, u.CacheRead),
+		CacheWriteTokens: cmp.Or(u.PromptDetails.CacheWrite, u.CacheCreation),
+		ReasoningTokens:  cmp.Or(u.CompletionDetails.Reasoning, u.Reasoning),
+	}
+	// Some hosts count audio input or reasoning in the total alone.
+	switch uncounted := u.Total - u.Prompt - u.Completion; {
+	case uncounted <= 0:
+	case uncounted == u.PromptDetails.Audio || u.Prompt == 0 && u.Completion == 0:
+		n.InputTokens += uncounted
+	default:
+		n.OutputTokens += uncounted
+	}
+	return n
+}

@@ -1,0 +1,123 @@
+package chat
+
+import (
+	"strings"
+
+	"github.com/skyl-go/skyl/internal/jsonx"
+	"github.com/skyl-go/skyl/internal/wire"
+)
+
+// calls puts tool calls together. No one member says which call a piece belongs to: hosts leave out
+// the index or the id, give several calls one index or one id, or give each piece new ones.
+type calls struct {
+	byIndex map[int]*call
+	byID    map[string]*call
+	// last is the latest call to get a name or arguments.
+	last *call
+}
+
+type call struct {
+	id    string // as sent: the block may have made its own
+	index optionalIndex
+	// block is opened by the first name or arguments, so that an empty piece is no call.
+	block *wire.Block
+}
+
+func (c *calls) add(turn *wire.Turn, piece *callPiece, piecewise bool) {
+	name, fragment := piece.Function.Name, piece.Function.Arguments.text
+	var to *call
+	if piecewise {
+		to = c.find(piece)
+	}
+	switch {
+	case to == nil:
+		to = &call{}
+	case to.repeatedBy(piece):
+		fragment = ""
+	case to.endsBefore(piece):
+		to = &call{}
+	}
+	if piecewise {
+		c.remember(to, piece)
+	}
+	if to.block == nil {
+		if name == "" && fragment == "" {
+			return
+		}
+		to.block = turn.ToolCall(to.id, "")
+		turn.Progress()
+	}
+	c.last = to
+	block := to.block
+	if block.ID == "" {
+		block.ID = piece.ID
+	}
+	if name != block.Name { // a name too may come in pieces
+		block.Name += strings.TrimPrefix(name, block.Name)
+	}
+	if !blank(piece.ExtraContent) {
+		block.Opaque = kept{ExtraContent: piece.ExtraContent}.issue(turn)
+	}
+	block.Append(fragment)
+}
+
+// find returns the call that piece may continue, or nil.
+func (c *calls) find(piece *callPiece) *call {
+	named := piece.Function.Name != ""
+	atIndex := c.last
+	if piece.Index.present {
+		atIndex = c.byIndex[piece.Index.value]
+	}
+	if atIndex != nil && (piece.ID == "" || piece.ID == atIndex.id) {
+		return atIndex
+	}
+	withID := c.byID[piece.ID]
+	switch {
+	case withID != nil && (!named || withID.index == piece.Index):
+		return withID
+	case atIndex != nil && atIndex.id == "":
+		return atIndex
+	case named || piece.Function.Arguments.text == "":
+		return nil
+	case atIndex != nil:
+		return atIndex
+	}
+	return c.last
+}
+
+func (c *calls) remember(to *call, piece *callPiece) {
+	if c.byIndex == nil {
+		c.byIndex, c.byID = map[int]*call{}, map[string]*call{}
+	}
+	if to.id == "" && piece.ID != "" {
+		to.id, c.byID[piece.ID] = piece.ID, to
+	}
+	if piece.Index.present && (!to.index.present || to.index == piece.Index) {
+		to.index, c.byIndex[piece.Index.value] = piece.Index, to
+	}
+}
+
+// repeatedBy reports whether piece is the whole call once more, as some hosts end a stream.
+func (c *call) repeatedBy(piece *callPiece) bool {
+	return c.block != nil && c.id != "" && piece.ID == c.id && piece.Function.Name == c.block.Name &&
+		piece.Function.Arguments.text == c.block.String() && c.whole()
+}
+
+// endsBefore reports whether piece starts another call, although its id and index do not say so.
+func (c *call) endsBefore(piece *callPiece) bool {
+	name := piece.Function.Name
+	switch {
+	case c.block == nil || c.block.Name == "" || name == "":
+		return false
+	case name != c.block.Name:
+		return c.block.String() != "" || !piece.Index.present
+	case piece.Function.Arguments.text == "":
+		return piece.ID == "" && !piece.Index.present && c.whole()
+	}
+	return strings.HasPrefix(piece.Function.Arguments.text, "{") && c.whole()
+}
+
+func (c *call) whole() bool {
+	arguments := strings.TrimSpace(c.block.String())
+	return strings.HasSuffix(arguments, "}") && jsonx.IsObject([]byte(arguments))
+}

@@ -1,0 +1,122 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/wire"
+)
+
+// content is a string, unless it has parts. Its zero value is absent, and not the empty string.
+type content struct {
+	present bool
+	text    string
+	parts   []contentPart
+}
+
+type contentPart struct {
+	Type     string  `json:"type"`
+	Text     string  `json:"text,omitzero"`
+	Thinking content `json:"thinking,omitzero"`
+	ImageURL struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+	File struct {
+		Name string `json:"filename"`
+		Data string `json:"file_data"`
+	} `json:"file,omitzero"`
+	DocumentURL     string         `json:"document_url,omitzero"`
+	DocumentName    string         `json:"document_name,omitzero"`
+	CacheControl    jsontext.Value `json:"cache_control,omitzero"`
+	CacheBreakpoint jsontext.Value `json:"prompt_cache_breakpoint,omitzero"`
+}
+
+func plain(text string) content { return content{present: true, text: text} }
+
+// contentOf returns one unmarked text as a string, which every host takes.
+func contentOf(parts []contentPart) content {
+	switch {
+	case len(parts) == 0:
+		return plain("")
+	case len(parts) == 1 && parts[0].Type == "text" && parts[0].CacheControl == nil && parts[0].CacheBreakpoint == nil:
+		return plain(parts[0].Text)
+	}
+	return content{present: true, parts: parts}
+}
+
+// MarshalJSONTo implements [json.MarshalerTo].
+func (c *content) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if c.parts != nil {
+		return json.MarshalEncode(enc, &c.parts)
+	}
+	return enc.WriteToken(jsontext.String(c.text))
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == '[' {
+		return json.UnmarshalDecode(dec, &c.parts)
+	}
+	return json.UnmarshalDecode(dec, &c.text)
+}
+
+func textPart(text string) contentPart { return contentPart{Type: "text", Text: text} }
+
+func imagePart(image skyl.Image) contentPart {
+	part := contentPart{Type: "image_url"}
+	part.ImageURL.URL = mediaURL(image.MediaType, image.Data, image.URL)
+	return part
+}
+
+func mediaURL(mediaType string, data []byte, url string) string {
+	if url != "" {
+		return url
+	}
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
+}
+
+// appendInput adds what a user or a tool gave.
+func (e *encoder) appendInput(parts []contentPart, part skyl.Part) ([]contentPart, error) {
+	switch p := part.(type) {
+	case skyl.Text:
+		if p.Text != "" {
+			parts = append(parts, textPart(p.Text))
+		}
+	case skyl.Image:
+		parts = append(parts, imagePart(p))
+	case skyl.Document:
+		document, err := e.documentPart(p)
+		return append(parts, document), err
+	default:
+		e.Warn("opaque data outside an assistant message was left out of the history")
+	}
+	return parts, nil
+}
+
+func (e *encoder) documentPart(doc skyl.Document) (contentPart, error) {
+	// Hosts take only PDFs as files, and every host takes text.
+	if doc.URL == "" && (strings.HasPrefix(doc.MediaType, "text/") || strings.HasPrefix(doc.MediaType, "application/json")) {
+		if doc.Name == "" {
+			return textPart(string(doc.Data)), nil
+		}
+		return textPart(doc.Name + ":\n" + string(doc.Data)), nil
+	}
+	switch {
+	case e.host.documents == noDocuments:
+		return contentPart{}, wire.Unsupported("this host takes no Document but text given as Data")
+	case e.host.documents == fileData && doc.URL != "":
+		return contentPart{}, wire.Unsupported("this host does not fetch a Document's URL over Chat Completions: give its Data")
+	}
+	url := mediaURL(doc.MediaType, doc.Data, doc.URL)
+	if e.host.documents == documentURL {
+		return contentPart{Type: "document_url", DocumentURL: url, DocumentName: doc.Name}, nil
+	}
+	part := contentPart{Type: "file"}
+	part.File.Name, part.File.Data = cmp.Or(doc.Name, "document.pdf"), url
+	return part, nil
+}

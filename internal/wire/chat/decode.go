@@ -1,0 +1,297 @@
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/classify"
+	"github.com/skyl-go/skyl/internal/jsonx"
+	"github.com/skyl-go/skyl/internal/wire"
+)
+
+// A decoder reads one answer, whole or in frames. A message has one text and one reasoning, and
+// either may get its signature or citations last, so every block stays open until the end.
+type decoder struct {
+	turn      *wire.Turn
+	streaming bool
+	// frame is reused, so that a delta allocates only its text.
+	frame   answer
+	choices [1]choice
+
+	text, reasoning *wire.Block
+	reasoningField  string
+	details         details
+	calls           calls
+	refusal         strings.Builder
+	attached        kept
+	hasUsage        bool
+}
+
+// Decode implements [wire.Codec].
+func (Codec) Decode(body []byte, turn *wire.Turn) error {
+	d := &decoder{turn: turn}
+	if err := d.read(body); err != nil {
+		return err
+	}
+	if len(d.frame.Choices) == 0 {
+		return errors.New("it has no choices")
+	}
+	if d.frame.Choices[0].Message == nil && !turn.Stopped() {
+		return errors.New("it has no message")
+	}
+	d.seal()
+	return nil
+}
+
+// NewFrameDecoder implements [wire.Codec].
+func (Codec) NewFrameDecoder(turn *wire.Turn) wire.FrameDecoder {
+	return &decoder{turn: turn, streaming: true}
+}
+
+// Frame implements [wire.FrameDecoder].
+func (d *decoder) Frame(name, data []byte) (terminal bool, err error) {
+	switch {
+	case string(name) == "error":
+		return false, classify.InBand(data)
+	case string(name) == "ping":
+		return false, nil
+	case string(bytes.TrimSpace(data)) == "[DONE]":
+		// Gateways have added this to a stream that died, so it proves nothing alone.
+		if !d.turn.Stopped() && !d.hasUsage {
+			return false, wire.Truncated()
+		}
+		d.seal()
+		return true, nil
+	}
+	if err := d.read(data); err != nil {
+		return false, err
+	}
+	if len(d.frame.Choices) == 0 && !d.frame.Usage.reported() {
+		return false, unwrappedError(data)
+	}
+	return false, nil
+}
+
+// Finished implements [wire.FrameDecoder].
+func (d *decoder) Finished() bool {
+	if !d.turn.Stopped() {
+		return false
+	}
+	if !d.hasUsage {
+		d.turn.Warn("the stream ended after the answer but before its token counts")
+	}
+	d.seal()
+	return true
+}
+
+// unwrappedError returns the error in a frame that is one without having a member named error.
+func unwrappedError(data []byte) error {
+	var frame struct {
+		Object any `json:"object"`
+		Type   any `json:"type"`
+	}
+	if jsonx.Unmarshal(data, &frame) == nil && (frame.Object == "error" || frame.Type == "error") {
+		return classify.InBand(data)
+	}
+	return nil
+}
+
+func (d *decoder) read(data []byte) error {
+	a := &d.frame
+	*a = answer{Choices: d.choices[:0]}
+	if err := jsonx.Unmarshal(data, a); err != nil {
+		return err
+	}
+	d.turn.ID, d.turn.Model = cmp.Or(d.turn.ID, a.ID), cmp.Or(a.Model, d.turn.Model)
+	for _, u := range [...]*usage{&a.Groq.Usage, &a.Usage} {
+		if u.reported() {
+			d.turn.Usage, d.hasUsage = u.normal(), true
+		}
+	}
+	switch {
+	case !blank(a.Error):
+		return classify.InBand(data)
+	case !blank(a.Groq.Error):
+		return classify.InBand(a.Groq.Error)
+	}
+	if !blank(a.Citations) {
+		d.attached.Citations = a.Citations
+	}
+	if !blank(a.SearchResults) {
+		d.attached.SearchResults = a.SearchResults
+	}
+	for i := range a.Choices {
+		if c := &a.Choices[i]; d.streaming && c.Index != 0 || !d.streaming && i > 0 {
+			d.turn.Warn("only the first choice was read: the others are in Raw")
+		} else if err := d.readChoice(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readChoice(c *choice) error {
+	if !blank(c.Error) {
+		return classify.InBand(c.Error)
+	}
+	if err := d.readOutput(&c.Delta); err != nil {
+		return err
+	}
+	// In a stream, a message repeats the deltas, unless there were none.
+	if c.Message != nil && (!d.streaming || c.FinishReason != "" && d.text == nil && d.reasoning == nil && d.calls.last == nil) {
+		if err := d.readOutput(c.Message); err != nil {
+			return err
+		}
+	}
+	if c.FinishReason == "" {
+		return nil
+	}
+	return d.stop(c)
+}
+
+func (d *decoder) readOutput(o *output) error {
+	if err := d.readReasoning(o); err != nil {
+		return err
+	}
+	d.addText(o.Content.text)
+	for _, part := range o.Content.parts {
+		d.readPart(part)
+	}
+	for _, part := range o.Images {
+		d.readPart(part)
+	}
+	for i := range o.ToolCalls {
+		d.calls.add(d.turn, &o.ToolCalls[i], d.streaming)
+	}
+	if o.Refusal != "" {
+		d.refusal.WriteString(o.Refusal)
+		d.turn.Progress()
+	}
+	if !blank(o.ExtraContent) {
+		d.attached.ExtraContent = o.ExtraContent
+	}
+	d.attached.Annotations = append(d.attached.Annotations, o.Annotations...)
+	d.attached.ExecutedTools = append(d.attached.ExecutedTools, o.ExecutedTools...)
+	if o.Audio.ID != "" {
+		d.turn.Warn("the answer's audio is only in Raw")
+	}
+	return nil
+}
+
+// readReasoning counts text once, though hosts repeat it under up to three names.
+func (d *decoder) readReasoning(o *output) error {
+	d.addReasoning(fieldReasoningContent, o.ReasoningContent)
+	if o.ReasoningContent == "" {
+		d.addReasoning(fieldReasoning, o.Reasoning)
+	}
+	for _, raw := range o.ReasoningDetails {
+		text, err := d.details.add(raw, d.streaming)
+		if err != nil {
+			return err
+		}
+		if d.reasoning == nil {
+			d.reasoning = d.turn.Reasoning()
+		}
+		if d.reasoningField == "" || d.reasoningField == fieldDetails {
+			d.addReasoning(fieldDetails, text)
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readPart(part contentPart) {
+	switch part.Type {
+	case "text":
+		d.addText(part.Text)
+	case "thinking":
+		d.addReasoning(fieldContent, part.Thinking.text)
+		for _, thought := range part.Thinking.parts {
+			d.addReasoning(fieldContent, thought.Text)
+		}
+	case "image_url":
+		d.addImage(part.ImageURL.URL)
+	default:
+		d.turn.Warn("a part of the answer is only in Raw: its type is not text, thinking or image_url")
+	}
+}
+
+func (d *decoder) addText(text string) {
+	if text == "" {
+		return
+	}
+	if d.text == nil {
+		d.text = d.turn.Text()
+	}
+	d.text.Append(text)
+}
+
+func (d *decoder) addReasoning(field, text string) {
+	if text == "" {
+		return
+	}
+	if d.reasoning == nil {
+		d.reasoning = d.turn.Reasoning()
+	}
+	d.reasoningField = field
+	d.reasoning.Append(text)
+}
+
+func (d *decoder) addImage(url string) {
+	if url == "" {
+		return
+	}
+	image := skyl.Image{URL: url, Opaque: d.turn.Issue("")}
+	if rest, ok := strings.CutPrefix(url, "data:"); ok {
+		mediaType, encoded, _ := strings.Cut(rest, ";base64,")
+		if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(data) > 0 && mediaType != "" {
+			image.URL, image.MediaType, image.Data = "", mediaType, data
+		}
+	}
+	d.turn.Add(image)
+}
+
+func (d *decoder) stop(c *choice) error {
+	if c.NativeReason == "MALFORMED_FUNCTION_CALL" || strings.HasSuffix(strings.ToUpper(c.FinishReason), "MALFORMED_FUNCTION_CALL") {
+		return &skyl.Error{Kind: skyl.ErrBadOutput, Code: "MALFORMED_FUNCTION_CALL", Message: "the model stopped with MALFORMED_FUNCTION_CALL"}
+	}
+	reason := skyl.StopUnknown
+	switch strings.ToLower(c.FinishReason) {
+	case "stop", "eos", "eos_token", "end_turn":
+		if reason = skyl.StopEndTurn; c.MatchedStop.Kind() == '"' && !blank(c.MatchedStop) && d.calls.last == nil {
+			reason = skyl.StopStopSequence
+		}
+	case "stop_sequence":
+		reason = skyl.StopStopSequence
+	case "tool_calls", "function_call", "tool_use":
+		if reason = skyl.StopToolUse; d.calls.last == nil {
+			reason = skyl.StopEndTurn // a caller must not wait on calls that are not there
+		}
+	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+		reason = skyl.StopMaxTokens
+	case "content_filter", "refusal", "sensitive":
+		reason = skyl.StopRefusal
+	case "error", "network_error", "insufficient_system_resource", "abort", "aborted":
+		return &skyl.Error{Kind: skyl.ErrServer, Code: c.FinishReason, Message: "the host gave up on the answer, with the finish reason " + c.FinishReason}
+	}
+	d.turn.Stop(reason, c.FinishReason)
+	return nil
+}
+
+// seal attaches what was gathered to the blocks, which the turn then closes.
+func (d *decoder) seal() {
+	d.turn.Refusal = d.refusal.String()
+	if d.reasoning != nil {
+		d.reasoning.Opaque = kept{Field: d.reasoningField, ReasoningDetails: d.details.values()}.issue(d.turn)
+	}
+	switch a := &d.attached; {
+	case len(a.ExtraContent)+len(a.Annotations)+len(a.ExecutedTools)+len(a.Citations)+len(a.SearchResults) == 0:
+	case d.text != nil:
+		d.text.Opaque = a.issue(d.turn)
+	default:
+		d.turn.Add(*a.issue(d.turn))
+	}
+}
