@@ -90,7 +90,7 @@ func runUnary[T any](ctx context.Context, c *call, try func(context.Context, *at
 	a, err := c.run(ctx, func(ctx context.Context, a *attempt) (err error) {
 		if a.route.Timeout > 0 {
 			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, clock.Real(a.route.Timeout), errAttemptTimeout)
+			ctx, cancel = clock.WithTimeoutCause(ctx, a.route.Timeout, errAttemptTimeout)
 			defer cancel()
 		}
 		if result, err = try(ctx, a); err != nil {

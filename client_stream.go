@@ -58,7 +58,7 @@ func (s *clientStream) open(ctx context.Context) (err error) {
 	s.ctx, s.watchdog = liveness.Watch(ctx, s.attempt.call.idleTimeout, func() { s.cancel(errStreamIdle) })
 	stopTimeout := func() bool { return false }
 	if route.Timeout > 0 {
-		stopTimeout = time.AfterFunc(clock.Real(route.Timeout), func() { s.cancel(errAttemptTimeout) }).Stop
+		stopTimeout = time.AfterFunc(route.Timeout, func() { s.cancel(errAttemptTimeout) }).Stop
 	}
 	defer func() {
 		stopTimeout()

@@ -1,62 +1,42 @@
 // Package clock is the time source of the client, the pacer and the sandbox.
-// It is package time until the drill calls [Accelerate].
+// It is package time, except inside [Simulate].
 package clock
 
 import (
 	"context"
-	"math"
-	"sync/atomic"
 	"time"
 )
 
-type acceleration struct {
-	origin time.Time
-	factor float64
-}
-
-var current atomic.Pointer[acceleration]
-
-// Accelerate makes this process's clock run factor times faster until restore is called.
-// Nothing that read the clock on one side of either call may be used on the other.
-func Accelerate(factor float64) (restore func()) {
-	previous := current.Swap(&acceleration{origin: time.Now(), factor: factor})
-	return func() { current.Store(previous) }
-}
-
 // Now returns the current time.
 func Now() time.Time {
-	if a := current.Load(); a != nil {
-		return a.origin.Add(scale(time.Since(a.origin), a.factor))
+	if s := simulated.Load(); s != nil {
+		return s.now()
 	}
 	return time.Now()
 }
 
 // Since returns the time elapsed since t, a result of [Now].
 func Since(t time.Time) time.Duration {
-	if current.Load() == nil {
-		return time.Since(t)
+	if s := simulated.Load(); s != nil {
+		return s.now().Sub(t)
 	}
-	return Now().Sub(t)
-}
-
-// Real converts a span of this clock to one for package time's timers.
-func Real(d time.Duration) time.Duration {
-	if a := current.Load(); a != nil {
-		return scale(d, 1/a.factor)
-	}
-	return d
+	return time.Since(t)
 }
 
 // Remaining returns the time left before ctx's deadline, if it has one.
 func Remaining(ctx context.Context) (time.Duration, bool) {
 	deadline, ok := ctx.Deadline()
-	if !ok {
-		return 0, false
+	return time.Until(deadline), ok
+}
+
+// After returns a channel that receives once d has passed, and a function that releases its timer.
+func After(d time.Duration) (due <-chan time.Time, stop func() bool) {
+	if s := simulated.Load(); s != nil {
+		done := make(chan time.Time)
+		return done, s.afterFunc(d, func() { close(done) })
 	}
-	if a := current.Load(); a != nil {
-		return scale(time.Until(deadline), a.factor), true
-	}
-	return time.Until(deadline), true
+	timer := time.NewTimer(d)
+	return timer.C, timer.Stop
 }
 
 // Sleep waits for d, or returns ctx's error as soon as it is done.
@@ -64,19 +44,25 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	if d <= 0 {
 		return ctx.Err()
 	}
-	timer := time.NewTimer(Real(d))
-	defer timer.Stop()
+	due, stop := After(d)
+	defer stop()
 	select {
-	case <-timer.C:
+	case <-due:
 	case <-ctx.Done():
 	}
 	return ctx.Err()
 }
 
-func scale(d time.Duration, factor float64) time.Duration {
-	scaled := float64(d) * factor
-	if scaled >= math.MaxInt64 {
-		return math.MaxInt64
+// WithTimeoutCause is [context.WithTimeoutCause] on this clock.
+func WithTimeoutCause(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
+	s := simulated.Load()
+	if s == nil {
+		return context.WithTimeoutCause(ctx, d, cause)
 	}
-	return time.Duration(scaled)
+	inner, cancel := context.WithCancelCause(ctx)
+	stop := s.afterFunc(d, func() { cancel(cause) })
+	return inner, func() {
+		stop()
+		cancel(nil)
+	}
 }

@@ -41,10 +41,13 @@ func Schema(schema any) (jsontext.Value, error) {
 	case string:
 		schema = jsontext.Value(text)
 	}
-	data, err := json.Marshal(schema, userTypes)
-	if err != nil {
+	// Not json.Marshal: a run of small values makes its pool drop the large buffer that the request needs next.
+	const usualBytes = 512
+	buffer := bytes.NewBuffer(make([]byte, 0, usualBytes))
+	if err := json.MarshalWrite(buffer, schema, userTypes); err != nil {
 		return nil, err
 	}
+	data := buffer.Bytes()
 	if !bytes.HasPrefix(data, []byte("{")) {
 		return nil, errors.New("a JSON Schema must be an object")
 	}

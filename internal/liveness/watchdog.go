@@ -6,8 +6,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/skyl-go/skyl/internal/clock"
 )
 
 // A Watchdog measures silence only while its owner waits for the server,
@@ -33,7 +31,7 @@ func Watch(ctx context.Context, limit time.Duration, stalled func()) (context.Co
 	if limit <= 0 {
 		return ctx, nil
 	}
-	w := &Watchdog{limit: limit, stalled: stalled, origin: clock.Now()}
+	w := &Watchdog{limit: limit, stalled: stalled, origin: time.Now()}
 	return context.WithValue(ctx, contextKey{}, w), w
 }
 
@@ -50,12 +48,12 @@ func (w *Watchdog) Wait() {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting, w.lastHeard = true, clock.Since(w.origin)
+	w.waiting, w.lastHeard = true, time.Since(w.origin)
 	// An armed timer is left alone: check moves it, which is far rarer than Wait.
 	if w.timer == nil {
-		w.timer = time.AfterFunc(clock.Real(w.limit), w.check)
+		w.timer = time.AfterFunc(w.limit, w.check)
 	} else if !w.armed {
-		w.timer.Reset(clock.Real(w.limit))
+		w.timer.Reset(w.limit)
 	}
 	w.armed = true
 }
@@ -67,7 +65,7 @@ func (w *Watchdog) Heard() {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.lastHeard = clock.Since(w.origin)
+	w.lastHeard = time.Since(w.origin)
 }
 
 // Pause stops measuring until the next Wait.
@@ -96,10 +94,10 @@ func (w *Watchdog) Stop() {
 func (w *Watchdog) check() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	left := w.limit - (clock.Since(w.origin) - w.lastHeard)
+	left := w.limit - (time.Since(w.origin) - w.lastHeard)
 	w.armed = w.waiting && left > 0
 	if w.armed {
-		w.timer.Reset(clock.Real(left))
+		w.timer.Reset(left)
 	} else if w.waiting {
 		w.stalled()
 	}

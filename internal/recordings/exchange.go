@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -88,7 +89,10 @@ func Load(t testing.TB, protocol string) []*Exchange {
 		}
 		all = append(all, file.Exchanges...)
 	}
-	return all
+	// Without alt=sse, Gemini streams a JSON array, which skyl never asks for.
+	return slices.DeleteFunc(all, func(x *Exchange) bool {
+		return strings.Contains(x.Request.Path, ":streamGenerateContent") && !strings.Contains(x.Request.Path, "alt=sse")
+	})
 }
 
 // Body returns the response's bytes.

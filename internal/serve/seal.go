@@ -57,6 +57,17 @@ func (c *Call) unseal(token string) *skyl.Opaque {
 	return opaque
 }
 
+// unsealItem is unseal for the token of a reasoning block. Where the sealer knows the issuer but
+// has no data, the token is the issuer's own, and the data is the block that it came in.
+func (c *Call) unsealItem(token string, block map[string]any) *skyl.Opaque {
+	opaque := c.unseal(token)
+	if opaque != nil && opaque.Data == "" && opaque.Protocol == c.dialect {
+		data, _ := jsonx.Marshal(block) // strings, and JSON that was checked as it was read
+		opaque.Data = string(data)
+	}
+	return opaque
+}
+
 // carry appends r to the reasoning that the next tool call carries.
 func (c *Call) carry(pending []carriedReasoning, r skyl.Reasoning) []carriedReasoning {
 	if token := c.seal(r.Opaque); token != "" {

@@ -59,14 +59,16 @@ type Call struct {
 	Untranslatable []string
 	// CacheMarks counts the marks in Request. They are hints too, which only some providers apply.
 	CacheMarks int
+	// ThinkingBudget is the caller's budget of reasoning tokens, of which Request has the nearest effort.
+	ThinkingBudget int
+	// HideReasoning says that the caller did not ask for the text of reasoning. Encoders send what they are given.
+	HideReasoning bool
 	// ID follows the dialect's prefix in the id of the answer. Decode draws it at random.
 	ID string
 
 	dialect string
 	sealer  Sealer
 	err     *Error // the first fault that decoding found
-	// hideReasoning leaves the text of reasoning out of the answer, as the caller asked.
-	hideReasoning bool
 }
 
 func newCall(d Dialect, sealer Sealer) *Call {

@@ -101,6 +101,14 @@ func (s *Stream) Send(event skyl.StreamEvent) error {
 	return cmp.Or(s.write(), err)
 }
 
+// OpenReasoning starts the reasoning part at index before it has any text, where a dialect shows that.
+func (s *Stream) OpenReasoning(index int) error {
+	s.begin(skyl.Usage{})
+	s.enqueue(index, skyl.EventThinkingDelta)
+	s.drain()
+	return s.write()
+}
+
 // Fail writes the dialect's error event. Nothing may follow it.
 func (s *Stream) Fail(e *Error) error {
 	s.framer.fail(e)
@@ -229,6 +237,20 @@ func (s *Stream) drain() {
 		}
 		b.closed, s.queue = true, s.queue[1:]
 		s.framer.close(b)
+	}
+}
+
+// part returns the block as a part with that text, or those arguments.
+func (b *block) part(text string) skyl.Part {
+	switch b.kind {
+	case skyl.EventTextDelta:
+		return skyl.Text{Text: text, Opaque: b.opaque}
+	case skyl.EventThinkingDelta:
+		return skyl.Reasoning{Text: text, Opaque: b.opaque}
+	default:
+		call := b.call
+		call.Arguments = []byte(text)
+		return call
 	}
 }
 

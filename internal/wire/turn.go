@@ -59,6 +59,8 @@ type Block struct {
 	ID, Name string
 	// Opaque is attached to the part. Reasoning always gets one, to name its issuer.
 	Opaque *skyl.Opaque
+	// Cut marks a tool call as unfinished even if its arguments are valid JSON.
+	Cut bool
 
 	turn   *Turn
 	index  int
@@ -155,7 +157,7 @@ func (b *Block) toolCall() skyl.ToolCall {
 		call.Arguments = []byte(arguments)
 		call.Incomplete = !jsonx.IsObject(call.Arguments)
 	}
-	call.Incomplete = call.Incomplete || b.Name == ""
+	call.Incomplete = call.Incomplete || b.Cut || b.Name == ""
 	return call
 }
 

@@ -11,10 +11,10 @@ import (
 
 // An answer is a whole response, or one frame of a stream.
 type answer struct {
-	ID      string   `json:"id"`
-	Model   string   `json:"model"`
-	Choices []choice `json:"choices"`
-	Usage   usage    `json:"usage"`
+	ID      string  `json:"id"`
+	Model   string  `json:"model"`
+	Choices choices `json:"choices"`
+	Usage   usage   `json:"usage"`
 	Groq    struct {
 		Usage usage          `json:"usage"`
 		Error jsontext.Value `json:"error"`
@@ -22,6 +22,52 @@ type answer struct {
 	Error         jsontext.Value `json:"error"`
 	Citations     jsontext.Value `json:"citations"`
 	SearchResults jsontext.Value `json:"search_results"`
+}
+
+// reset empties a for the next frame, and keeps the memory of its lists.
+func (a *answer) reset() {
+	delta := &a.Choices.first.Delta
+	calls, details := delta.ToolCalls[:0], delta.ReasoningDetails[:0]
+	*a = answer{}
+	delta.ToolCalls, delta.ReasoningDetails = calls, details
+}
+
+// choices are read into the same memory for every frame, so that a delta allocates only its text.
+// A plain slice would lose the choice's own slices each time.
+type choices struct {
+	// first is the choice with index 0, if it was found.
+	first choice
+	found bool
+	// others says that there were more.
+	others bool
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (c *choices) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != '[' {
+		// The codec accepts null here and words the error for anything else.
+		return json.UnmarshalDecode(dec, &[]choice{})
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return err
+	}
+	for dec.PeekKind() != ']' {
+		if c.found {
+			c.others = true
+			if err := dec.SkipValue(); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := json.UnmarshalDecode(dec, &c.first); err != nil {
+			return err
+		}
+		if c.found = c.first.Index == 0; !c.found {
+			c.first, c.others = choice{}, true
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
 }
 
 type choice struct {
@@ -42,7 +88,7 @@ type output struct {
 	Refusal          string           `json:"refusal"`
 	ReasoningContent string           `json:"reasoning_content"`
 	Reasoning        string           `json:"reasoning"`
-	ReasoningDetails []jsontext.Value `json:"reasoning_details"`
+	ReasoningDetails []detail         `json:"reasoning_details"`
 	ToolCalls        []callPiece      `json:"tool_calls"`
 	ExtraContent     jsontext.Value   `json:"extra_content"`
 	Annotations      []jsontext.Value `json:"annotations"`
@@ -73,6 +119,11 @@ type optionalIndex struct {
 func (i *optionalIndex) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	i.present = dec.PeekKind() != 'n'
 	return json.UnmarshalDecode(dec, &i.value)
+}
+
+// MarshalJSONTo implements [json.MarshalerTo].
+func (i *optionalIndex) MarshalJSONTo(enc *jsontext.Encoder) error {
+	return enc.WriteToken(jsontext.Int(int64(i.value)))
 }
 
 // arguments are JSON inside a string, though some hosts send the object itself.

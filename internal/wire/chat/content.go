@@ -2,8 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"encoding/base64"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -59,7 +57,8 @@ func (c *content) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // UnmarshalJSONFrom implements [json.UnmarshalerFrom].
 func (c *content) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() == '[' {
+	kind := dec.PeekKind()
+	if c.present = kind != 'n'; kind == '[' {
 		return json.UnmarshalDecode(dec, &c.parts)
 	}
 	return json.UnmarshalDecode(dec, &c.text)
@@ -69,15 +68,8 @@ func textPart(text string) contentPart { return contentPart{Type: "text", Text: 
 
 func imagePart(image skyl.Image) contentPart {
 	part := contentPart{Type: "image_url"}
-	part.ImageURL.URL = mediaURL(image.MediaType, image.Data, image.URL)
+	part.ImageURL.URL = wire.MediaURL(image.MediaType, image.Data, image.URL)
 	return part
-}
-
-func mediaURL(mediaType string, data []byte, url string) string {
-	if url != "" {
-		return url
-	}
-	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
 }
 
 // appendInput adds what a user or a tool gave.
@@ -99,12 +91,8 @@ func (e *encoder) appendInput(parts []contentPart, part skyl.Part) ([]contentPar
 }
 
 func (e *encoder) documentPart(doc skyl.Document) (contentPart, error) {
-	// Hosts take only PDFs as files, and every host takes text.
-	if doc.URL == "" && (strings.HasPrefix(doc.MediaType, "text/") || strings.HasPrefix(doc.MediaType, "application/json")) {
-		if doc.Name == "" {
-			return textPart(string(doc.Data)), nil
-		}
-		return textPart(doc.Name + ":\n" + string(doc.Data)), nil
+	if text, ok := wire.DocumentText(doc); ok {
+		return textPart(text), nil
 	}
 	switch {
 	case e.host.documents == noDocuments:
@@ -112,7 +100,7 @@ func (e *encoder) documentPart(doc skyl.Document) (contentPart, error) {
 	case e.host.documents == fileData && doc.URL != "":
 		return contentPart{}, wire.Unsupported("this host does not fetch a Document's URL over Chat Completions: give its Data")
 	}
-	url := mediaURL(doc.MediaType, doc.Data, doc.URL)
+	url := wire.MediaURL(doc.MediaType, doc.Data, doc.URL)
 	if e.host.documents == documentURL {
 		return contentPart{Type: "document_url", DocumentURL: url, DocumentName: doc.Name}, nil
 	}

@@ -18,9 +18,7 @@ import (
 type decoder struct {
 	turn      *wire.Turn
 	streaming bool
-	// frame is reused, so that a delta allocates only its text.
-	frame   answer
-	choices [1]choice
+	frame     answer
 
 	text, reasoning *wire.Block
 	reasoningField  string
@@ -37,10 +35,10 @@ func (Codec) Decode(body []byte, turn *wire.Turn) error {
 	if err := d.read(body); err != nil {
 		return err
 	}
-	if len(d.frame.Choices) == 0 {
+	if !d.frame.Choices.found {
 		return errors.New("it has no choices")
 	}
-	if d.frame.Choices[0].Message == nil && !turn.Stopped() {
+	if d.frame.Choices.first.Message == nil && !turn.Stopped() {
 		return errors.New("it has no message")
 	}
 	d.seal()
@@ -70,7 +68,7 @@ func (d *decoder) Frame(name, data []byte) (terminal bool, err error) {
 	if err := d.read(data); err != nil {
 		return false, err
 	}
-	if len(d.frame.Choices) == 0 && !d.frame.Usage.reported() {
+	if !d.frame.Choices.found && !d.frame.Usage.reported() {
 		return false, unwrappedError(data)
 	}
 	return false, nil
@@ -102,7 +100,7 @@ func unwrappedError(data []byte) error {
 
 func (d *decoder) read(data []byte) error {
 	a := &d.frame
-	*a = answer{Choices: d.choices[:0]}
+	a.reset()
 	if err := jsonx.Unmarshal(data, a); err != nil {
 		return err
 	}
@@ -124,28 +122,20 @@ func (d *decoder) read(data []byte) error {
 	if !blank(a.SearchResults) {
 		d.attached.SearchResults = a.SearchResults
 	}
-	for i := range a.Choices {
-		if c := &a.Choices[i]; d.streaming && c.Index != 0 || !d.streaming && i > 0 {
-			d.turn.Warn("only the first choice was read: the others are in Raw")
-		} else if err := d.readChoice(c); err != nil {
-			return err
-		}
+	if a.Choices.others {
+		d.turn.Warn("only the first choice was read: the others are in Raw")
 	}
-	return nil
+	return d.readChoice(&a.Choices.first)
 }
 
 func (d *decoder) readChoice(c *choice) error {
 	if !blank(c.Error) {
 		return classify.InBand(c.Error)
 	}
-	if err := d.readOutput(&c.Delta); err != nil {
-		return err
-	}
+	d.readOutput(&c.Delta)
 	// In a stream, a message repeats the deltas, unless there were none.
 	if c.Message != nil && (!d.streaming || c.FinishReason != "" && d.text == nil && d.reasoning == nil && d.calls.last == nil) {
-		if err := d.readOutput(c.Message); err != nil {
-			return err
-		}
+		d.readOutput(c.Message)
 	}
 	if c.FinishReason == "" {
 		return nil
@@ -153,10 +143,8 @@ func (d *decoder) readChoice(c *choice) error {
 	return d.stop(c)
 }
 
-func (d *decoder) readOutput(o *output) error {
-	if err := d.readReasoning(o); err != nil {
-		return err
-	}
+func (d *decoder) readOutput(o *output) {
+	d.readReasoning(o)
 	d.addText(o.Content.text)
 	for _, part := range o.Content.parts {
 		d.readPart(part)
@@ -179,28 +167,24 @@ func (d *decoder) readOutput(o *output) error {
 	if o.Audio.ID != "" {
 		d.turn.Warn("the answer's audio is only in Raw")
 	}
-	return nil
 }
 
 // readReasoning counts text once, though hosts repeat it under up to three names.
-func (d *decoder) readReasoning(o *output) error {
+func (d *decoder) readReasoning(o *output) {
 	d.addReasoning(fieldReasoningContent, o.ReasoningContent)
 	if o.ReasoningContent == "" {
 		d.addReasoning(fieldReasoning, o.Reasoning)
 	}
-	for _, raw := range o.ReasoningDetails {
-		text, err := d.details.add(raw, d.streaming)
-		if err != nil {
-			return err
-		}
+	for i := range o.ReasoningDetails {
+		piece := &o.ReasoningDetails[i]
+		d.details.add(piece, d.streaming)
 		if d.reasoning == nil {
 			d.reasoning = d.turn.Reasoning()
 		}
 		if d.reasoningField == "" || d.reasoningField == fieldDetails {
-			d.addReasoning(fieldDetails, text)
+			d.addReasoning(fieldDetails, piece.visible())
 		}
 	}
-	return nil
 }
 
 func (d *decoder) readPart(part contentPart) {
@@ -285,7 +269,7 @@ func (d *decoder) stop(c *choice) error {
 func (d *decoder) seal() {
 	d.turn.Refusal = d.refusal.String()
 	if d.reasoning != nil {
-		d.reasoning.Opaque = kept{Field: d.reasoningField, ReasoningDetails: d.details.values()}.issue(d.turn)
+		d.reasoning.Opaque = kept{Field: d.reasoningField, ReasoningDetails: d.details.entries}.issue(d.turn)
 	}
 	switch a := &d.attached; {
 	case len(a.ExtraContent)+len(a.Annotations)+len(a.ExecutedTools)+len(a.Citations)+len(a.SearchResults) == 0:

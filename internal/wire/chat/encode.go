@@ -1,10 +1,8 @@
 package chat
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -94,8 +92,6 @@ func (c Codec) Encode(req *skyl.Request, mode wire.Mode, out *wire.Encoding) ([]
 	return jsonx.Marshal(&e.body)
 }
 
-var noParameters = jsontext.Value(`{"type":"object","properties":{}}`)
-
 func (e *encoder) setTools() error {
 	tools, err := e.setToolChoice()
 	if err != nil || len(tools) == 0 {
@@ -103,11 +99,9 @@ func (e *encoder) setTools() error {
 	}
 	e.body.Tools = make([]tool, len(tools))
 	for i, t := range tools {
-		parameters := noParameters
-		if t.Parameters != nil {
-			if parameters, err = jsonx.Schema(t.Parameters); err != nil {
-				return fmt.Errorf("the Parameters of tool %q: %w", t.Name, err)
-			}
+		parameters, err := ToolSchema(t)
+		if err != nil {
+			return err
 		}
 		e.body.Tools[i] = tool{Type: "function", Function: function{t.Name, t.Description, parameters}}
 		e.markTool(&e.body.Tools[i], t.Cache)
@@ -139,15 +133,14 @@ func (e *encoder) setToolChoice() ([]skyl.Tool, error) {
 }
 
 func (e *encoder) setResponseFormat() error {
-	const askForJSON = "Answer with a JSON object."
 	format := e.req.ResponseFormat
 	if format == nil {
 		return nil
 	}
 	e.body.ResponseFormat = &responseFormat{Type: "json_object"}
 	if format.Schema == nil {
-		if !mentionsJSON(e.req) { // hosts refuse this mode unless the prompt has the word
-			e.instruction = askForJSON
+		if !MentionsJSON(e.req) {
+			e.instruction = AskForJSON
 		}
 		return nil
 	}
@@ -158,7 +151,7 @@ func (e *encoder) setResponseFormat() error {
 	adapted := schemadialect.Result{Schema: schema, Strict: true}
 	switch e.host.schemas {
 	case noSchemas:
-		e.instruction = askForJSON + " It must fit this JSON Schema:\n" + string(schema)
+		e.instruction = AskForJSON + " It must fit this JSON Schema:\n" + string(schema)
 		e.Warn("the schema is not enforced: this host only promises JSON, so the schema was put in the system prompt")
 		return nil
 	case strictSchemas:
@@ -170,25 +163,7 @@ func (e *encoder) setResponseFormat() error {
 		e.Warn("%s", warning)
 	}
 	out := e.body.ResponseFormat
-	out.Type, out.JSONSchema.Name = "json_schema", schemaName(format.Name)
+	out.Type, out.JSONSchema.Name = "json_schema", SchemaName(format.Name)
 	out.JSONSchema.Schema, out.JSONSchema.Strict = adapted.Schema, adapted.Strict
 	return nil
-}
-
-// schemaName makes a label legal: at most 64 letters, digits, _ and -.
-func schemaName(label string) string {
-	name := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, cmp.Or(label, "response"))
-	return name[:min(len(name), 64)]
-}
-
-func mentionsJSON(req *skyl.Request) bool {
-	has := func(text string) bool { return strings.Contains(strings.ToLower(text), "json") }
-	return has(req.System) ||
-		slices.ContainsFunc(req.SystemParts, func(p skyl.SystemPart) bool { return has(p.Text) }) ||
-		slices.ContainsFunc(req.Messages, func(m skyl.Message) bool { return has(m.Text()) })
 }

@@ -16,7 +16,7 @@ type message struct {
 	Role       string         `json:"role"`
 	Content    content        `json:"content,omitzero"`
 	ToolCallID string         `json:"tool_call_id,omitzero"`
-	Assistant  *assistantOnly `json:",inline"`
+	Assistant  *assistantOnly `json:",embed"`
 }
 
 // assistantOnly is apart, so that a history of plain text does not pay for it.
@@ -24,7 +24,7 @@ type assistantOnly struct {
 	ToolCalls        []sentCall       `json:"tool_calls,omitzero"`
 	ReasoningContent content          `json:"reasoning_content,omitzero"`
 	Reasoning        string           `json:"reasoning,omitzero"`
-	ReasoningDetails []jsontext.Value `json:"reasoning_details,omitzero"`
+	ReasoningDetails []detail         `json:"reasoning_details,omitzero"`
 	ExtraContent     jsontext.Value   `json:"extra_content,omitzero"`
 	Annotations      []jsontext.Value `json:"annotations,omitzero"`
 	Images           []contentPart    `json:"images,omitzero"`

@@ -17,10 +17,11 @@ import (
 
 // Models reads the host's list of models.
 func Models(ctx context.Context, endpoint *httpcall.Endpoint) ([]skyl.ModelInfo, error) {
-	return wire.ListModels(ctx, endpoint, "/models", decodeModels)
+	return wire.ListModels(ctx, endpoint, "/models", DecodeModels)
 }
 
-func decodeModels(body []byte) (wire.Page, error) {
+// DecodeModels reads one page of a model list.
+func DecodeModels(body []byte) (wire.Page, error) {
 	var list struct {
 		Object  string           `json:"object"`
 		Data    []jsontext.Value `json:"data"`

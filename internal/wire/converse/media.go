@@ -1,0 +1,84 @@
+package converse
+
+import (
+	"cmp"
+	"mime"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/wire"
+)
+
+var documentFormats = map[string]string{
+	"application/pdf":          "pdf",
+	"text/csv":                 "csv",
+	"text/html":                "html",
+	"text/markdown":            "md",
+	"application/json":         "txt",
+	"application/msword":       "doc",
+	"application/vnd.ms-excel": "xls",
+	"application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+	"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet":       "xlsx",
+}
+
+// newMedia also returns the media type without its parameters, guessed from the URL if none is given.
+func newMedia(mediaType string, data []byte, url string) (*media, string, error) {
+	if url != "" && !strings.HasPrefix(url, "s3://") {
+		return nil, "", wire.Unsupported("Bedrock fetches only s3:// URLs: give the image or document as Data")
+	}
+	m := &media{}
+	if m.Source.S3.URI = url; url == "" {
+		m.Source.Bytes = data
+	}
+	mediaType, _, _ = strings.Cut(cmp.Or(mediaType, mime.TypeByExtension(path.Ext(url))), ";")
+	return m, strings.ToLower(strings.TrimSpace(mediaType)), nil
+}
+
+func imageBlock(image skyl.Image) (*media, error) {
+	m, mediaType, err := newMedia(image.MediaType, image.Data, image.URL)
+	if err != nil {
+		return nil, err
+	}
+	format, isImage := strings.CutPrefix(mediaType, "image/")
+	if !isImage {
+		return nil, wire.Unsupported("Bedrock takes no image of the media type %q", mediaType)
+	}
+	m.Format = strings.Replace(format, "jpg", "jpeg", 1)
+	return m, nil
+}
+
+func (e *encoder) documentBlock(document skyl.Document) (*media, error) {
+	m, mediaType, err := newMedia(document.MediaType, document.Data, document.URL)
+	if err != nil {
+		return nil, err
+	}
+	if m.Format = documentFormats[mediaType]; m.Format == "" {
+		if !strings.HasPrefix(mediaType, "text/") {
+			return nil, wire.Unsupported("Bedrock takes no document of the media type %q", mediaType)
+		}
+		m.Format = "txt"
+	}
+	m.Name = e.documentName(document.Name)
+	return m, nil
+}
+
+// documentName returns a name that is new in the request, and made of the few characters that
+// Bedrock allows.
+func (e *encoder) documentName(name string) string {
+	const maxLength = 180
+	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-()[]", r)
+	}), " ")
+	name = cmp.Or(strings.TrimSpace(name[:min(len(name), maxLength)]), "document")
+	if e.documentNames == nil {
+		e.documentNames = map[string]int{}
+	}
+	for {
+		if e.documentNames[name]++; e.documentNames[name] == 1 {
+			return name
+		}
+		name += " (" + strconv.Itoa(e.documentNames[name]) + ")"
+	}
+}

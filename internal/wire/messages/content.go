@@ -1,0 +1,224 @@
+package messages
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/wire"
+)
+
+type message struct {
+	Role    skyl.Role `json:"role"`
+	Content []block   `json:"content"`
+}
+
+// A block is any content block of a request. Most are text, so what other types need is in Detail.
+type block struct {
+	Type   string        `json:"type,omitzero"`
+	Text   string        `json:"text,omitzero"`
+	Cache  *cacheControl `json:"cache_control,omitzero"`
+	Detail *blockDetail  `json:",embed"`
+
+	reasoning bool
+}
+
+type blockDetail struct {
+	ID        string         `json:"id,omitzero"`
+	Name      string         `json:"name,omitzero"`
+	Input     jsontext.Value `json:"input,omitzero"`
+	ToolUseID string         `json:"tool_use_id,omitzero"`
+	// Content is a list of blocks or a string.
+	Content  any            `json:"content,omitzero"`
+	IsError  *bool          `json:"is_error,omitzero"`
+	Source   *source        `json:"source,omitzero"`
+	Title    string         `json:"title,omitzero"`
+	Verbatim jsontext.Value `json:",embed"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type,omitzero"`
+	// Data is bytes, which become base64, or a string.
+	Data any    `json:"data,omitzero"`
+	URL  string `json:"url,omitzero"`
+}
+
+func textBlock(text string) block { return block{Type: "text", Text: text} }
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func (e *encoder) addSystem() {
+	if e.req.System == "" && len(e.req.SystemParts) == 0 {
+		return
+	}
+	blocks := make([]block, 0, 1+len(e.req.SystemParts))
+	add := func(part skyl.SystemPart) {
+		if !isBlank(part.Text) {
+			blocks = append(blocks, textBlock(part.Text))
+			e.body.System = blocks
+		}
+		e.markLast(blocks, part.Cache)
+	}
+	add(skyl.SystemPart{Text: e.req.System})
+	for _, part := range e.req.SystemParts {
+		add(part)
+	}
+}
+
+// addMessages joins neighbours of the same role, since some hosts demand that roles alternate.
+func (e *encoder) addMessages(messages []skyl.Message) error {
+	size := 0
+	for _, m := range messages {
+		size += len(m.Parts)
+	}
+	// All blocks share one array, which never moves: messages and cache marks point into it.
+	blocks := make([]block, 0, size)
+	out := make([]message, 0, len(messages))
+	for _, m := range messages {
+		start := len(blocks)
+		var err error
+		if blocks, err = e.appendBlocks(blocks, m.Role, m.Parts); err != nil {
+			return err
+		}
+		role := skyl.RoleUser
+		if m.Role == skyl.RoleAssistant {
+			role = m.Role
+			if !slices.ContainsFunc(blocks[start:], saysSomething) {
+				blocks = blocks[:start]
+			}
+		}
+		if last := len(out) - 1; last >= 0 && out[last].Role == role {
+			out[last].Content = blocks[start-len(out[last].Content):]
+		} else if len(blocks) > start {
+			out = append(out, message{Role: role, Content: blocks[start:]})
+		}
+		e.markLast(blocks, m.Cache)
+	}
+	if len(out) == 0 {
+		return errors.New("the messages hold nothing that this provider can read")
+	}
+	e.body.Messages = out
+	return nil
+}
+
+// saysSomething is false for white space, which the host refuses as a whole turn.
+func saysSomething(b block) bool { return b.Type != "text" || !isBlank(b.Text) }
+
+func (e *encoder) appendBlocks(blocks []block, role skyl.Role, parts []skyl.Part) ([]block, error) {
+	for _, part := range parts {
+		if e.leavesOut(role, part) {
+			continue
+		}
+		b, err := e.block(part)
+		if err != nil {
+			return nil, err
+		}
+		blocks = append(blocks, b)
+	}
+	return blocks, nil
+}
+
+func (e *encoder) leavesOut(role skyl.Role, part skyl.Part) bool {
+	switch p := part.(type) {
+	case skyl.Text:
+		return p.Text == ""
+	case skyl.Reasoning:
+		if p.Opaque.Data == "" {
+			e.Warn("reasoning without its signature was left out of the history")
+			return true
+		}
+	case skyl.Image, skyl.Document:
+		if role == skyl.RoleAssistant {
+			e.Warn("an image or a document in an assistant message was left out of the history")
+			return true
+		}
+	}
+	return false
+}
+
+func (e *encoder) block(part skyl.Part) (block, error) {
+	switch p := part.(type) {
+	case skyl.Text:
+		return withOpaque(textBlock(p.Text), p.Opaque)
+	case skyl.Image:
+		return imageBlock(p)
+	case skyl.Document:
+		return documentBlock(p)
+	case skyl.Reasoning:
+		return withOpaque(block{reasoning: true}, p.Opaque)
+	case skyl.ToolCall:
+		detail := &blockDetail{ID: p.ID, Name: p.Name, Input: jsontext.Value(p.Arguments)}
+		return withOpaque(block{Type: "tool_use", Detail: detail}, p.Opaque)
+	case skyl.ToolResult:
+		return e.resultBlock(p)
+	case skyl.Opaque:
+		return withOpaque(block{}, &p)
+	default:
+		return block{}, wire.Unsupported("the Messages API has no form for a %T", part)
+	}
+}
+
+func withOpaque(b block, opaque *skyl.Opaque) (_ block, err error) {
+	if opaque == nil {
+		return b, nil
+	}
+	if b.Detail == nil {
+		b.Detail = &blockDetail{}
+	}
+	b.Detail.Verbatim, err = wire.Members(opaque)
+	return b, err
+}
+
+func (e *encoder) resultBlock(result skyl.ToolResult) (block, error) {
+	var content []block
+	if !isBlank(result.Content) {
+		content = append(content, textBlock(result.Content))
+	}
+	content, err := e.appendBlocks(content, skyl.RoleTool, result.Parts)
+	detail := &blockDetail{ToolUseID: result.CallID, IsError: new(result.IsError)}
+	switch {
+	case len(content) > 0:
+		detail.Content = content
+	case result.IsError:
+		detail.Content = "Error" // the host refuses an error that says nothing
+	default:
+		detail.Content = result.Content // it refuses a blank block, but not a blank string
+	}
+	return block{Type: "tool_result", Detail: detail}, err
+}
+
+func imageBlock(image skyl.Image) (block, error) {
+	from := &source{Type: "url", URL: image.URL}
+	if image.URL == "" {
+		switch mediaType := wire.BareMediaType(image.MediaType); mediaType {
+		case "image/jpeg", "image/png", "image/gif", "image/webp":
+			from = &source{Type: "base64", MediaType: mediaType, Data: image.Data}
+		default:
+			return block{}, wire.Unsupported("the Messages API takes JPEG, PNG, GIF and WebP images, not %q", image.MediaType)
+		}
+	}
+	return block{Type: "image", Detail: &blockDetail{Source: from}}, nil
+}
+
+func documentBlock(document skyl.Document) (block, error) {
+	var from *source
+	switch mediaType := wire.BareMediaType(document.MediaType); {
+	case document.URL != "":
+		from = &source{Type: "url", URL: document.URL}
+	case mediaType == "application/pdf":
+		from = &source{Type: "base64", MediaType: mediaType, Data: document.Data}
+	case !strings.HasPrefix(mediaType, "text/") && mediaType != "application/json":
+		return block{}, wire.Unsupported("the Messages API takes PDF and text documents, not %q", document.MediaType)
+	case !utf8.Valid(document.Data):
+		return block{}, fmt.Errorf("the text document %q is not UTF-8", document.Name)
+	default:
+		from = &source{Type: "text", MediaType: "text/plain", Data: strings.TrimPrefix(string(document.Data), "\ufeff")}
+	}
+	return block{Type: "document", Detail: &blockDetail{Source: from, Title: document.Name}}, nil
+}

@@ -1,0 +1,210 @@
+package responses
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/history"
+	"github.com/skyl-go/skyl/internal/relay"
+	"github.com/skyl-go/skyl/internal/wire"
+	"github.com/skyl-go/skyl/internal/wire/chat"
+)
+
+// An inputItem is any item of a request. Most are messages, so what the others need is in Detail.
+type inputItem struct {
+	Type    string      `json:"type,omitzero"`
+	Role    string      `json:"role,omitzero"`
+	Content content     `json:"content,omitzero"`
+	Detail  *itemDetail `json:",embed"`
+}
+
+type itemDetail struct {
+	ID        string         `json:"id,omitzero"`
+	Status    string         `json:"status,omitzero"`
+	Phase     string         `json:"phase,omitzero"`
+	CallID    string         `json:"call_id,omitzero"`
+	Name      string         `json:"name,omitzero"`
+	Namespace string         `json:"namespace,omitzero"`
+	Arguments string         `json:"arguments,omitzero"`
+	Output    *content       `json:"output,omitzero"`
+	Verbatim  jsontext.Value `json:",embed"`
+}
+
+// content is a string, unless it has parts.
+type content struct {
+	text  string
+	parts []contentPart
+}
+
+// MarshalJSONTo implements [json.MarshalerTo].
+func (c *content) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if c.parts != nil {
+		return json.MarshalEncode(enc, &c.parts)
+	}
+	return enc.WriteToken(jsontext.String(c.text))
+}
+
+type contentPart struct {
+	Type        string           `json:"type"`
+	Text        string           `json:"text,omitzero"`
+	Annotations []jsontext.Value `json:"annotations,omitzero"`
+	ImageURL    string           `json:"image_url,omitzero"`
+	Detail      string           `json:"detail,omitzero"`
+	FileName    string           `json:"filename,omitzero"`
+	FileData    string           `json:"file_data,omitzero"`
+	FileURL     string           `json:"file_url,omitzero"`
+	Breakpoint  jsontext.Value   `json:"prompt_cache_breakpoint,omitzero"`
+}
+
+func inputText(text string) contentPart { return contentPart{Type: "input_text", Text: text} }
+
+func (e *encoder) add(item inputItem) { e.body.Input = append(e.body.Input, item) }
+
+func (e *encoder) setInput() error {
+	target := history.Target{Protocol: relay.Responses, Provider: e.Provider, IDs: history.IDRule{MaxLength: 64}}
+	translated := history.Translate(e.req.Messages, target, e.Encoding)
+	e.body.Input = make([]inputItem, 0, len(translated)+1)
+	e.addSystem()
+	start := len(e.body.Input)
+	for _, m := range translated {
+		var err error
+		switch m.Role {
+		case skyl.RoleAssistant:
+			err = e.addAssistant(m.Parts)
+		case skyl.RoleTool:
+			err = e.addResults(m.Parts)
+		default:
+			item := inputItem{Type: "message", Role: "user"}
+			item.Content, err = e.contentOf(m.Parts)
+			e.add(item)
+		}
+		if err != nil {
+			return err
+		}
+		e.markLast(m.Cache)
+	}
+	if len(e.body.Input) == start {
+		return errors.New("the messages hold nothing that this provider can read")
+	}
+	return nil
+}
+
+// addSystem uses instructions, unless the prompt needs what only a message has: parts to mark, or
+// the word that JSON mode looks for in the input.
+func (e *encoder) addSystem() {
+	jsonMode := e.body.Text.Format.Type == "json_object"
+	if len(e.req.SystemParts) == 0 && !jsonMode {
+		e.body.Instructions = e.req.System
+		return
+	}
+	pieces := slices.Concat([]skyl.SystemPart{{Text: e.req.System}}, e.req.SystemParts)
+	if jsonMode && !chat.MentionsJSON(e.req) {
+		pieces = append(pieces, skyl.SystemPart{Text: chat.AskForJSON})
+	}
+	parts := make([]contentPart, 0, len(pieces)) // never moves, since marks point into it
+	for _, piece := range pieces {
+		if piece.Text != "" {
+			parts = append(parts, inputText(piece.Text))
+		}
+		e.mark(parts, piece.Cache)
+	}
+	if len(parts) > 0 {
+		e.add(inputItem{Type: "message", Role: "system", Content: content{parts: parts}})
+	}
+}
+
+func (e *encoder) contentOf(parts []skyl.Part) (content, error) {
+	if text, ok := parts[0].(skyl.Text); ok && len(parts) == 1 {
+		return content{text: text.Text}, nil
+	}
+	sent := make([]contentPart, 0, len(parts))
+	for _, part := range parts {
+		switch p := part.(type) {
+		case skyl.Text:
+			if p.Text != "" {
+				sent = append(sent, inputText(p.Text))
+			}
+		case skyl.Image:
+			sent = append(sent, contentPart{Type: "input_image", ImageURL: wire.MediaURL(p.MediaType, p.Data, p.URL), Detail: "auto"})
+		case skyl.Document:
+			sent = append(sent, documentPart(p))
+		default:
+			return content{}, wire.Unsupported("the Responses API takes a %T only from the assistant", part)
+		}
+	}
+	return content{parts: sent}, nil
+}
+
+func documentPart(doc skyl.Document) contentPart {
+	if text, ok := wire.DocumentText(doc); ok {
+		return inputText(text)
+	}
+	if doc.URL != "" {
+		return contentPart{Type: "input_file", FileURL: doc.URL}
+	}
+	return contentPart{Type: "input_file", FileName: cmp.Or(doc.Name, "document.pdf"), FileData: wire.MediaURL(doc.MediaType, doc.Data, "")}
+}
+
+func (e *encoder) addResults(results []skyl.Part) error {
+	for _, part := range results {
+		result, _ := part.(skyl.ToolResult)
+		if result.IsError { // the protocol has no flag for it
+			result.Content = "Error: " + result.Content
+		}
+		output, err := e.contentOf(slices.Concat([]skyl.Part{skyl.Text{Text: result.Content}}, result.Parts))
+		if err != nil {
+			return err
+		}
+		e.add(inputItem{Type: "function_call_output", Detail: &itemDetail{CallID: result.CallID, Output: &output}})
+	}
+	return nil
+}
+
+// markLast marks the end of the last item so far. Only the user's and tools' content can carry a mark.
+func (e *encoder) markLast(mark *skyl.CacheMark) {
+	if mark == nil || len(e.body.Input) == 0 {
+		return
+	}
+	item := &e.body.Input[len(e.body.Input)-1]
+	last := &content{}
+	if item.Role == "user" {
+		last = &item.Content
+	} else if item.Type == "function_call_output" {
+		last = item.Detail.Output
+	}
+	if last.parts == nil && last.text != "" && e.model.TakesBreakpoints() {
+		last.parts = []contentPart{inputText(last.text)}
+	}
+	e.mark(last.parts, mark)
+}
+
+// mark keeps the latest marks, since each covers all that is before it.
+func (e *encoder) mark(parts []contentPart, mark *skyl.CacheMark) {
+	const mostMarks, life = 4, 30 * time.Minute
+	switch {
+	case mark == nil:
+		return
+	case !e.model.TakesBreakpoints():
+		e.Warn("cache marks were left out: %s takes none here", e.req.Model)
+		return
+	case len(parts) == 0:
+		e.Warn("a cache mark was left out: only the system prompt, a user's message or a tool's result can carry one")
+		return
+	case mark.TTL > life:
+		e.Warn("a cache mark lasts %v, not %v", life, mark.TTL)
+	}
+	last := &parts[len(parts)-1]
+	if last.Breakpoint == nil {
+		last.Breakpoint, e.marks = jsontext.Value(`{"mode":"explicit"}`), append(e.marks, last)
+	}
+	if len(e.marks) > mostMarks {
+		e.marks[0].Breakpoint, e.marks = nil, e.marks[1:]
+		e.Warn("only the last %d cache marks were sent", mostMarks)
+	}
+}

@@ -1,0 +1,181 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"hash/maphash"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/serve"
+)
+
+const maxBodyBytes = 64 << 20
+
+// A Handler is a sandbox as an [http.Handler]. It is safe for concurrent use.
+type Handler struct {
+	mux                              *http.ServeMux
+	started                          time.Time
+	key                              string
+	outages                          []Outage
+	faultRate                        float64
+	successLatency, rejectionLatency time.Duration
+	log                              func(Request)
+
+	mu      sync.Mutex // guards the rest
+	random  *rand.Rand
+	script  []Step
+	flaky   flakyMemory
+	limiter limiter
+	record  record
+	stats   Stats
+}
+
+// NewHandler returns a sandbox for a server of the caller's own. A request that hangs or stalls
+// ends only with its context.
+func NewHandler(opts ...Option) *Handler {
+	h := &Handler{started: clock.Now(), key: Key}
+	h.record.limit, h.flaky.seed = defaultRecordLimit, maphash.MakeSeed()
+	h.mux = h.routes()
+	for _, opt := range opts {
+		opt(h)
+	}
+	return h
+}
+
+// ServeHTTP implements [http.Handler].
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
+
+// An exchange is one request on its way through the sandbox.
+type exchange struct {
+	Request
+	w       http.ResponseWriter
+	r       *http.Request
+	dialect serve.Dialect
+	signer  signer
+
+	// The route's reader sets these.
+	call    *serve.Call    // of a request for an answer
+	reply   *skyl.Response // likewise
+	body    []byte         // the response of every other route
+	usage   skyl.Usage
+	metered bool // by the quota
+
+	// judge sets these.
+	number int
+	step   Step
+	err    *serve.Error
+	limits skyl.RateLimit
+}
+
+// A reader reads the request of one route and prepares its usual response.
+type reader func(*exchange) error
+
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request, dialect serve.Dialect, read reader) {
+	protocol := Protocol(dialect.Name())
+	x := &exchange{w: w, r: r, dialect: dialect, signer: signer{protocol, h.key}}
+	x.Request = Request{Protocol: protocol, Method: r.Method, Path: r.URL.RequestURI(), Header: r.Header}
+	err := x.readBody()
+	if err == nil {
+		err = read(x)
+	}
+	if err = cmp.Or(x.checkKey(h.key), err); err != nil {
+		x.err = serve.ErrorFor(err)
+	}
+	h.judge(x)
+	defer func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.stats.Open--
+	}()
+	if h.log != nil {
+		h.log(x.Request)
+	}
+	if x.Status == http.StatusOK {
+		x.respond(h.successLatency)
+	} else {
+		x.respond(h.rejectionLatency)
+	}
+}
+
+func (x *exchange) readBody() (err error) {
+	tooLarge := x.r.ContentLength > maxBodyBytes
+	if !tooLarge {
+		x.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.r.Body, maxBodyBytes))
+		_, tooLarge = errors.AsType[*http.MaxBytesError](err)
+	}
+	switch {
+	case tooLarge:
+		x.Body = nil
+		return &serve.Error{Status: http.StatusRequestEntityTooLarge, Message: "The body is larger than the limit of 64 MiB."}
+	case err != nil:
+		return serve.BadRequest("", "The body could not be read: %v.", err)
+	}
+	return nil
+}
+
+// judge decides the request's fate and records it, under one lock so that both are in order of arrival.
+func (h *Handler) judge(x *exchange) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	x.Time = clock.Now()
+	invalid := x.err != nil
+	if !invalid {
+		h.decide(x, x.Time.Sub(h.started))
+	}
+	x.Status = cmp.Or(x.step.Status, http.StatusOK)
+	switch fault := x.step.Fault; {
+	case x.err != nil:
+		x.Status, x.Error = x.err.Status, x.err.Message
+	case fault == FaultHang, fault == FaultDisconnect:
+		x.Status = 0
+	case fault == FaultStreamError, fault == FaultEarlyError:
+		x.Status = http.StatusOK
+	}
+	switch fault := x.step.Fault; {
+	case invalid:
+		h.stats.Invalid++
+	case x.Status == http.StatusTooManyRequests:
+		h.stats.RateLimited++
+	case x.Status == http.StatusOK && (fault == "" || fault == FaultRefusal || fault == FaultSlowReasoning):
+		h.stats.Answered++
+		h.stats.Usage = h.stats.Usage.Add(x.usage)
+	default:
+		h.stats.Faults++
+	}
+	h.stats.Requests++
+	h.stats.Open++
+	x.number = h.stats.Requests
+	if h.record.limit > 0 {
+		x.Header = x.Header.Clone() // in memory it is the client's own
+		h.record.add(&x.Request)
+	}
+}
+
+func (h *Handler) decide(x *exchange, now time.Duration) {
+	scripted := len(h.script) > 0
+	if scripted {
+		x.step, h.script = h.script[0], h.script[1:]
+	} else if step, bad := h.weather(now); bad {
+		x.step = step
+	} else {
+		x.step = h.modelStep(x)
+	}
+	if x.err = x.stepError(); x.err != nil {
+		return
+	}
+	if x.call != nil {
+		x.adaptReply()
+	}
+	if x.metered && !scripted {
+		if x.err = h.limiter.take(x.usage, now); x.err != nil {
+			x.step = Step{}
+		}
+		x.limits = h.limiter.report()
+	}
+}

@@ -1,0 +1,97 @@
+package sandbox
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/skyl-go/skyl"
+)
+
+// A Protocol is one of those that the sandbox speaks.
+type Protocol string
+
+// The protocols. OpenAI's embeddings and model list count as Chat.
+const (
+	Chat      Protocol = "chat"
+	Responses Protocol = "responses"
+	Messages  Protocol = "messages"
+	Gemini    Protocol = "gemini"
+)
+
+// A Request is one that the sandbox received. Its contents are shared, and must not be changed.
+type Request struct {
+	Time     time.Time
+	Protocol Protocol
+	Method   string
+	// Path includes the query.
+	Path string
+	// Header includes the key.
+	Header http.Header
+	Body   []byte
+
+	Model  string
+	Stream bool
+	// Decoded is the body as the sandbox read it. It is nil for embeddings, model lists and
+	// a body that could not be read.
+	Decoded *skyl.Request
+
+	// Status is that of the response, or 0 if none was to be sent.
+	Status int
+	// Error is the message that went with an error status.
+	Error string
+}
+
+// Stats counts since the sandbox was made. Every request is in one of the four outcomes.
+type Stats struct {
+	Requests int
+	// Answered counts the whole answers, from when the request arrived.
+	Answered int
+	// RateLimited counts the 429s of every cause.
+	RateLimited int
+	// Invalid counts the requests with a wrong key, path or body.
+	Invalid int
+	// Faults counts every other failure, also inside a stream.
+	Faults int
+	// Open is how many requests are being served now.
+	Open int
+	// Usage is the sum over the answered requests.
+	Usage skyl.Usage
+}
+
+// Requests returns the latest requests, oldest first: as many as [WithRecordLimit] says, or fewer
+// if their bodies pass 16 MiB together.
+func (h *Handler) Requests() []Request {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.record.requests)
+}
+
+// Stats returns the counters.
+func (h *Handler) Stats() Stats {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.stats
+}
+
+const (
+	defaultRecordLimit = 1000
+	maxRecordBytes     = 16 << 20
+)
+
+type record struct {
+	limit    int
+	requests []Request
+	bytes    int
+}
+
+func (r *record) add(req *Request) {
+	if r.limit <= 0 {
+		return
+	}
+	r.requests, r.bytes = append(r.requests, *req), r.bytes+len(req.Body)
+	for len(r.requests) > r.limit || r.bytes > maxRecordBytes && len(r.requests) > 1 {
+		r.bytes -= len(r.requests[0].Body)
+		r.requests[0], r.requests = Request{}, r.requests[1:]
+	}
+}
