@@ -46,7 +46,7 @@ type Pacer struct {
 
 // New returns a pacer. Clients that share a quota should share it.
 func New(limits Limits) *Pacer {
-	return &Pacer{engine.New(limits)}
+	return &Pacer{engine.New(limits, nil)}
 }
 
 // Admit waits until the attempt may start, and reserves an estimate of its tokens, which done

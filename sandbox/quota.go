@@ -32,6 +32,8 @@ type Quota struct {
 	NoHeaders bool
 	// NoRetryAfter leaves the wait hint out of a 429.
 	NoRetryAfter bool
+	// WholeSeconds rounds the wait hint up to seconds, which Messages always does.
+	WholeSeconds bool
 }
 
 // SetQuota replaces the quota. What was spent stays spent.
@@ -118,6 +120,9 @@ func (l *limiter) take(usage skyl.Usage, now time.Duration) *serve.Error {
 	}
 	if wait > 0 {
 		e := &serve.Error{Status: http.StatusTooManyRequests, Kind: skyl.ErrRateLimit, Message: "Rate limit reached for " + exhausted + " per minute."}
+		if l.quota.WholeSeconds {
+			wait = wholeSeconds(wait)
+		}
 		if !l.quota.NoRetryAfter {
 			e.RetryAfter = wait
 		}
@@ -130,6 +135,8 @@ func (l *limiter) take(usage skyl.Usage, now time.Duration) *serve.Error {
 	}
 	return nil
 }
+
+func wholeSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
 
 // report returns what the headers say after take.
 func (l *limiter) report() skyl.RateLimit {

@@ -32,7 +32,7 @@ func (x *exchange) respond(latency time.Duration) {
 	switch {
 	case x.err != nil:
 		if x.Protocol == Messages { // Anthropic's hints are in whole seconds
-			x.err.RetryAfter = (x.err.RetryAfter + time.Second - 1).Truncate(time.Second)
+			x.err.RetryAfter = wholeSeconds(x.err.RetryAfter)
 		}
 		serve.WriteError(x.w, x.dialect, x.err)
 	case step.Fault == FaultHang:

@@ -27,22 +27,23 @@ type Engine struct {
 	// common serves the unlisted models: all if it has limits, else those that learned has no room for.
 	common    *quota
 	hasLimits bool
+	store     Store
 
 	mu        sync.Mutex
 	learned   map[string]*quota // by id
 	nextSweep time.Time
 }
 
-// New returns an engine for one process.
-func New[L Limits[L]](limits L) *Engine {
+// New returns an engine. store is nil for one process.
+func New[L Limits[L]](limits L, store Store) *Engine {
 	top := limitFields[L](limits)
 	given := top.buckets()
 	e := &Engine{
 		listed: map[string]*quota{}, learned: map[string]*quota{},
-		common: newQuota("all", given), hasLimits: given != [Dimensions]Bucket{},
+		store: store, common: newQuota("all", given, store), hasLimits: given != [Dimensions]Bucket{},
 	}
 	for model, own := range top.Models {
-		e.listed[model] = newQuota("model:"+digest(model), limitFields[L](own).buckets())
+		e.listed[model] = newQuota("model:"+digest(model), limitFields[L](own).buckets(), store)
 	}
 	return e
 }
@@ -103,7 +104,7 @@ func (e *Engine) learnedQuota(id string) *quota {
 	if len(e.learned) >= maxLearned {
 		return e.common
 	}
-	e.learned[id] = newQuota(id, [Dimensions]Bucket{})
+	e.learned[id] = newQuota(id, [Dimensions]Bucket{}, e.store)
 	return e.learned[id]
 }
 

@@ -40,24 +40,22 @@ type Bucket struct {
 	Life float64
 }
 
-func (b *Bucket) advance(seconds, share float64) {
+func (b *Bucket) advance(seconds float64) {
 	if b.Life > 0 {
 		if b.Life -= seconds; b.Life <= 0 {
 			*b = Bucket{}
 		}
 	}
-	b.Level = min(b.Level+b.Rate*share*seconds, b.capacity(share))
+	b.Level = min(b.Level+b.Rate*seconds, b.Size)
 }
-
-func (b *Bucket) capacity(share float64) float64 { return max(b.Size*share, min(b.Size, 1)) }
 
 // wait returns the seconds until cost can be taken, after ahead has been. What is larger than the
 // bucket waits only for a full one.
-func (b *Bucket) wait(ahead, cost, share float64) float64 {
+func (b *Bucket) wait(ahead, cost float64) float64 {
 	if b.Rate == 0 {
 		return 0
 	}
-	wait := (ahead + min(cost, b.capacity(share)) - b.Level) / (b.Rate * share)
+	wait := (ahead + min(cost, b.Size) - b.Level) / b.Rate
 	if b.Life > 0 {
 		return min(wait, b.Life)
 	}
@@ -82,7 +80,6 @@ type ledger struct {
 	lastHeard float64 // spent[requests] at the latest attempt whose headers were applied
 	holdUntil time.Time
 	updated   time.Time
-	share     float64 // the part of every rate that is this process's
 }
 
 // A Change is what attempts have taught about a quota.
@@ -93,7 +90,9 @@ type Change struct {
 	// The learned rate becomes (rate + RateAdd) × e^RateGrowth, and is kept for RateLife.
 	RateAdd, RateGrowth float64
 	RateLife            time.Duration
-	HoldUntil           time.Time
+	// Rejected gives the attempt's turn at the learned rate back, since the provider did not count it.
+	Rejected  bool
+	HoldUntil time.Time
 }
 
 // A Report is the provider's own account of its quota when it received an attempt.
@@ -106,9 +105,17 @@ type Report struct {
 func (l *ledger) advance(now time.Time) {
 	seconds := max(0, now.Sub(l.updated).Seconds())
 	for i := range l.buckets {
-		l.buckets[i].advance(seconds, l.share)
+		l.buckets[i].advance(seconds)
 	}
 	l.updated = now
+}
+
+// setGiven sets the user's limits to a share of whole.
+func (l *ledger) setGiven(whole [Dimensions]Bucket, share float64) {
+	for d, limit := range whole {
+		b := &l.buckets[firstGiven+d]
+		b.Rate, b.Size = limit.Rate*share, max(limit.Size*share, min(limit.Size, 1))
+	}
 }
 
 func (l *ledger) held() time.Duration { return max(0, l.holdUntil.Sub(l.updated)) }
@@ -119,8 +126,8 @@ func (l *ledger) wait(ahead, cost Amounts) time.Duration {
 		b, d := &l.buckets[i], i%Dimensions
 		// A hold refills a bucket only up to its size.
 		afterHold := *b
-		afterHold.advance(held, l.share)
-		wait = max(wait, afterHold.wait(ahead[d], cost[d], l.share))
+		afterHold.advance(held)
+		wait = max(wait, afterHold.wait(ahead[d], cost[d]))
 	}
 	return l.held() + duration(wait)
 }
@@ -137,7 +144,7 @@ func (l *ledger) take(cost Amounts) {
 func (l *ledger) apply(c Change) {
 	for d, refund := range c.Refund {
 		if b := &l.buckets[firstGiven+d]; b.Rate > 0 {
-			b.Level = min(b.Level+refund, b.capacity(l.share))
+			b.Level = min(b.Level+refund, b.Size)
 		}
 	}
 	if r := c.Report; r != nil && r.Spent[requests] > l.lastHeard {
@@ -146,7 +153,7 @@ func (l *ledger) apply(c Change) {
 			if b.Rate > 0 {
 				// The report is as old as its attempt, and knows nothing of those admitted since.
 				refilled := b.Rate * l.updated.Sub(r.At).Seconds()
-				b.Level = min((b.Level+refilled)*l.share-(l.spent[d]-r.Spent[d]), b.capacity(l.share))
+				b.Level = min(b.Level+refilled-(l.spent[d]-r.Spent[d]), b.Size)
 				l.buckets[firstReported+d] = b
 			}
 		}
@@ -165,6 +172,9 @@ func (l *ledger) setLearned(c Change) {
 	if rate < minLearnedRate/2 {
 		*b = Bucket{}
 		return
+	}
+	if c.Rejected {
+		b.Level = min(b.Level+1, max(b.Level, 1))
 	}
 	b.Rate, b.Size, b.Life = rate, max(1, rate*learnedBurst), max(b.Life, c.RateLife.Seconds())
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"time"
 
 	"github.com/skyl-go/skyl"
@@ -21,6 +22,10 @@ type waiter struct {
 	place   *list.Element
 	wake    chan struct{}
 	refused error
+
+	// What the fleet's store said: not before then, and whether the turn is booked.
+	notBefore time.Time
+	booked    *Amounts
 }
 
 func (w *waiter) lane() int {
@@ -30,18 +35,30 @@ func (w *waiter) lane() int {
 	return 0
 }
 
+// patience is the longest that the waiter could wait.
+func (w *waiter) patience() time.Duration {
+	left, limited := clock.Remaining(w.ctx)
+	switch {
+	case w.impatient:
+		return 0
+	case limited:
+		return left
+	}
+	return math.MaxInt64
+}
+
 // refusal returns the error for a waiter who will not sit out wait, or nil. held is the part of
 // the wait that follows from a rejection.
 func (w *waiter) refusal(wait, held time.Duration) error {
 	var why string
-	switch left, limited := clock.Remaining(w.ctx); {
+	switch {
 	case wait <= 0:
 		return nil
 	case w.impatient:
 		why = "the limit is reached"
 	case w.HasFallback && held > 0:
 		why = "the provider is refusing calls"
-	case limited && wait >= left:
+	case wait >= w.patience():
 		why = "no turn before the deadline"
 	default:
 		return nil
@@ -63,9 +80,9 @@ func (w *waiter) signal() {
 func (w *waiter) sleep(d time.Duration) {
 	var due <-chan time.Time
 	if d > 0 {
-		timer := time.NewTimer(clock.Real(d))
-		defer timer.Stop()
-		due = timer.C
+		var stop func() bool
+		due, stop = clock.After(d)
+		defer stop()
 	}
 	select {
 	case <-due:

@@ -24,6 +24,7 @@ type quota struct {
 	learner   learner
 	estimator estimator
 	release   release
+	fleet     membership
 	reviewed  time.Time // the end of the hold at the last review
 }
 
@@ -36,8 +37,8 @@ type ticket struct {
 	finished atomic.Bool
 }
 
-func newQuota(id string, given [Dimensions]Bucket) *quota {
-	q := &quota{id: id, ledger: ledger{share: 1}}
+func newQuota(id string, given [Dimensions]Bucket, store Store) *quota {
+	q := &quota{id: id, fleet: membership{store: store, limits: given}}
 	copy(q.ledger.buckets[firstGiven:], given[:])
 	return q
 }
@@ -50,21 +51,37 @@ func (q *quota) lock() time.Time {
 	return now
 }
 
-func (q *quota) admit(w *waiter) (*ticket, error) {
+func (q *quota) admit(w *waiter) (_ *ticket, err error) {
 	now := q.lock()
 	defer q.mu.Unlock()
 	w.cost, w.wake = q.estimator.cost(w.Admission), make(chan struct{}, 1)
-	if err := w.refusal(q.ledger.wait(q.queue.ahead(w), w.cost), q.ledger.held()); err != nil {
+	ahead := q.queue.ahead(w)
+	expected := max(q.ledger.wait(ahead, w.cost), time.Duration(ahead[requests])*q.fleet.turn)
+	if err := w.refusal(expected, q.ledger.held()); err != nil {
 		return nil, err
 	}
 	q.release.arrived(now, q.queue.len())
 	q.queue.push(w)
-	defer q.queue.remove(w)
+	defer func() {
+		if q.queue.remove(w); err != nil && w.booked != nil {
+			q.fleet.refund = q.fleet.refund.plus(*w.booked)
+		}
+	}()
+	var slept time.Duration // for a turn, and not behind another's round trip
 	for {
 		var wait time.Duration
-		if q.queue.head() == w {
+		if q.queue.head() == w || w.booked != nil {
 			cost := q.estimator.cost(w.Admission)
-			if wait = max(q.ledger.wait(Amounts{}, cost), q.release.wait(now)); wait <= 0 {
+			if w.booked != nil {
+				cost = *w.booked
+			}
+			switch wait = max(q.ledger.wait(Amounts{}, cost), q.release.wait(now), w.notBefore.Sub(now)); {
+			case wait > 0:
+				slept = wait
+			case w.booked == nil && q.fleet.joined(now):
+				now = q.book(w, cost, slept)
+				continue
+			default:
 				q.ledger.take(cost)
 				return q.issue(now, cost), nil
 			}
@@ -95,17 +112,18 @@ func (q *quota) issue(now time.Time, cost Amounts) *ticket {
 func (q *quota) finish(t *ticket, o skyl.Outcome) {
 	now := q.lock()
 	defer q.mu.Unlock()
-	change := q.learner.finished(now, t, o, q.ledger.buckets[learnedRate].Rate, q.ledger.share)
+	change := q.learner.finished(now, t, o, q.ledger.buckets[learnedRate].Rate)
 	change.Refund, change.Report = q.estimator.settle(t.cost, o), readReport(t, o)
 	q.ledger.apply(change)
 	if !change.HoldUntil.IsZero() {
 		q.noteHold(now)
 		q.release.callers++
-		if q.learner.closedFor > 0 {
+		if q.learner.futile > 0 {
 			q.release.probeGap = min(turnaround(now, t), maxHold(o))
 		}
 	}
 	q.queue.wakeHead()
+	q.share(now, change, o.RetryAfter > 0)
 }
 
 // noteHold plans the release from the ledger's hold, and refuses the waiters who cannot sit it out.

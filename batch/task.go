@@ -1,0 +1,96 @@
+package batch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/batch/internal/rows"
+)
+
+// A kind turns rows into tasks: by a template, or as the requests of an OpenAI batch file.
+type kind interface {
+	prepare(rows.Row) (*task, error)
+}
+
+// A task is one row, ready to be sent.
+type task struct {
+	id string
+	// input is the row, and asked is the part of it that reaches the model.
+	input, asked []byte
+	// One of request and embed is set.
+	request *skyl.Request
+	embed   *skyl.EmbedRequest
+	// flaw fails the row without a call.
+	flaw error
+	// record returns the row's line of output, and why the row failed if it did.
+	record func(outcome) (line []byte, failure error)
+}
+
+// An outcome is how a task's call ended.
+type outcome struct {
+	response   *skyl.Response
+	embeddings *skyl.EmbedResponse
+	err        error
+}
+
+func (t *task) send(ctx context.Context, client *skyl.Client) (o outcome) {
+	if t.embed != nil {
+		o.embeddings, o.err = client.Embed(ctx, t.embed)
+	} else {
+		o.response, o.err = client.Complete(ctx, t.request)
+	}
+	return o
+}
+
+// probe returns the least request to the same model, which no row's content can make fail.
+func (t *task) probe() *task {
+	if t.embed != nil {
+		return &task{embed: &skyl.EmbedRequest{Model: t.embed.Model, Inputs: []string{"OK"}}}
+	}
+	const fewestTokens = 16 // that OpenAI accepts
+	return &task{request: &skyl.Request{
+		Model: t.request.Model, Messages: []skyl.Message{skyl.UserText("Say OK.")},
+		MaxTokens: fewestTokens, ProviderOptions: t.request.ProviderOptions, Priority: skyl.PriorityLow,
+	}}
+}
+
+func (t *task) estimateTokens() int {
+	if t.embed == nil {
+		return t.request.EstimateInputTokens()
+	}
+	var texts skyl.Request
+	for _, text := range t.embed.Inputs {
+		texts.SystemParts = append(texts.SystemParts, skyl.SystemPart{Text: text})
+	}
+	return texts.EstimateInputTokens()
+}
+
+// kindNames are part of the output's format. ErrContextLength comes before ErrBadRequest, which it also is.
+var kindNames = []struct {
+	kind error
+	name string
+}{
+	{skyl.ErrContextLength, "context_length"}, {skyl.ErrBadRequest, "bad_request"}, {skyl.ErrUnsupported, "unsupported"},
+	{skyl.ErrRefusal, "refusal"}, {skyl.ErrBadOutput, "bad_output"}, {skyl.ErrRateLimit, "rate_limit"},
+	{skyl.ErrServer, "server"}, {skyl.ErrTimeout, "timeout"}, {skyl.ErrConnection, "connection"},
+	{skyl.ErrAuth, "auth"}, {skyl.ErrQuota, "quota"}, {skyl.ErrNotFound, "not_found"},
+}
+
+func kindName(err error) string {
+	last := lastFailure(err)
+	for _, k := range kindNames {
+		if errors.Is(last.Kind, k.kind) {
+			return k.name
+		}
+	}
+	return "unknown"
+}
+
+// lastFailure returns the failure that ended a call, of all that its error matches.
+func lastFailure(err error) *skyl.Error {
+	if last, ok := errors.AsType[*skyl.Error](err); ok {
+		return last
+	}
+	return &skyl.Error{Kind: err} // a user's own Provider may return a bare kind
+}

@@ -1,0 +1,154 @@
+package batch
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/batch/internal/store"
+)
+
+// A phase is what a worker's call is doing.
+type phase int
+
+const (
+	idle    phase = iota
+	queued        // for the pacer
+	sending       // a request is in flight
+	backingOff
+)
+
+// A worker makes one call at a time. When the run stops, it gives up a call that is only waiting,
+// and lets a request in flight be answered.
+type worker struct {
+	*run
+	cancel context.CancelFunc
+	spent  store.Spending // on the current row
+
+	mu      sync.Mutex
+	phase   phase
+	since   time.Time
+	failure error // for which it is backing off
+}
+
+type workerKey struct{}
+
+func (w *worker) serve(ctx context.Context, tasks <-chan numberedTask) {
+	ctx, w.cancel = context.WithCancel(context.WithValue(ctx, workerKey{}, w))
+	defer w.cancel()
+	defer context.AfterFunc(w.stopping, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.phase != sending {
+			w.cancel()
+		}
+	})()
+	for t := range tasks {
+		if err := w.do(ctx, t); err != nil {
+			w.stop(err)
+		}
+	}
+}
+
+// do settles one row. An error is a reason to stop the run.
+func (w *worker) do(ctx context.Context, t numberedTask) error {
+	w.spent = store.Spending{}
+	o, err := w.ask(ctx, t.task)
+	if err != nil {
+		w.stop(err)
+		w.tally.abandon(w.spent)
+		return w.store.Spend(w.spent)
+	}
+	line, failure := t.record(o)
+	slot := *w.index.At(t.i)
+	if err := w.store.Add(t.i, store.Result{ID: t.id, Record: line, Failed: failure != nil, Spent: w.spent}); err != nil {
+		w.stop(err)
+		w.tally.abandon(w.spent)
+		return nil
+	}
+	return w.tally.settle(slot, o, failure, w.spent)
+}
+
+func (w *worker) enter(p phase, failure error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.phase, w.since, w.failure = p, time.Now(), failure
+	if (p == queued || p == backingOff) && w.stopping.Err() != nil {
+		w.cancel()
+	}
+}
+
+// An observer tells the worker in a call's context how the call is going.
+type observer struct{}
+
+func (observer) StartCall(ctx context.Context, _ skyl.CallInfo) (context.Context, func(skyl.CallResult)) {
+	w := ctx.Value(workerKey{}).(*worker)
+	w.enter(queued, nil)
+	return ctx, func(skyl.CallResult) { w.enter(idle, nil) }
+}
+
+func (observer) StartAttempt(ctx context.Context, _ skyl.HookEvent) (context.Context, func(skyl.HookEvent)) {
+	w := ctx.Value(workerKey{}).(*worker)
+	w.enter(sending, nil)
+	return ctx, w.attemptEnded
+}
+
+func (w *worker) attemptEnded(e skyl.HookEvent) {
+	model := modelKey(e.Provider, e.Model)
+	if e.Usage != (skyl.Usage{}) {
+		w.spent[model] = w.spent[model].Add(e.Usage)
+	} else if e.Err == nil && w.MaxCost > 0 {
+		w.stop(fmt.Errorf("%s reports no token counts, so --max-cost cannot be kept", model))
+	}
+	if e.WillRetry {
+		w.enter(backingOff, e.Err)
+	}
+	switch {
+	case e.Health == skyl.TargetSkipped:
+		w.tally.notify("%s keeps failing, and is passed over until it recovers: %v", model, e.Err)
+	case e.Health == skyl.TargetRestored:
+		w.tally.notify("%s has recovered", model)
+	case e.Fallback && e.Err == nil:
+		w.tally.notifyOnce(model, "the fallback %s is answering rows", model)
+	}
+}
+
+// waiting says what holds up most of the busy workers, if anything does.
+func (r *run) waiting(workers []*worker) string {
+	const noticeable = 250 * time.Millisecond
+	var busy, inQueue, inBackoff, inFlight int
+	var failure error
+	for _, w := range workers {
+		w.mu.Lock()
+		switch {
+		case w.phase == sending:
+			inFlight++
+		case w.phase == queued && time.Since(w.since) >= noticeable:
+			inQueue++
+		case w.phase == backingOff:
+			inBackoff, failure = inBackoff+1, w.failure
+		}
+		if w.phase != idle {
+			busy++
+		}
+		w.mu.Unlock()
+	}
+	switch cause := r.outage.cause.Load(); {
+	case r.stopping.Err() != nil:
+		return fmt.Sprintf("stopping, with %d in flight", inFlight)
+	case cause != nil:
+		return "paused: " + brief(*cause)
+	case 2*(inQueue+inBackoff) <= busy:
+		return ""
+	case inBackoff > inQueue:
+		return "retrying: " + brief(failure)
+	}
+	return "waiting for the rate limit"
+}
+
+func brief(err error) string {
+	last := lastFailure(err)
+	return (&skyl.Error{Kind: last.Kind, StatusCode: last.StatusCode}).Error()
+}

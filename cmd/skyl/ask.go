@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/schemacheck"
+	"github.com/skyl-go/skyl/provider"
+)
+
+type askFlags struct {
+	requestFlags
+	retry       retryFlags
+	attachments []string
+	asJSON      bool
+}
+
+func newAskCommand() *cobra.Command {
+	f := askFlags{retry: defaultRetryFlags()}
+	cmd := &cobra.Command{
+		Use:   "ask -m PROVIDER/MODEL [flags] PROMPT",
+		Short: "Ask a model, and stream its answer",
+		Long: "Ask a model, and stream its answer to stdout. Piped stdin is context for the prompt.\n" +
+			"Retries, warnings and the reasoning that --think asks for go to stderr.\n\n" +
+			"A provider reads <NAME>_API_KEY and <NAME>_BASE_URL. Providers: " + strings.Join(provider.Names(), ", ") + ".",
+		Example: `  skyl ask -m sandbox/flaky "What is the capital of France?"
+  git diff | skyl ask -m anthropic/claude-opus-5 --think high "Review this."`,
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, strings.Join(args, " ")) },
+	}
+	f.register(cmd)
+	f.retry.register(cmd)
+	cmd.Flags().StringArrayVar(&f.attachments, "attach", nil, "an image, PDF or text `FILE` to send with the prompt; may repeat")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the whole response as one JSON object instead of streaming its text")
+	return cmd
+}
+
+func (f *askFlags) run(cmd *cobra.Command, prompt string) error {
+	ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
+	opts, err := f.retry.options()
+	if err != nil {
+		return err
+	}
+	req, err := f.request()
+	if err != nil {
+		return err
+	}
+	var schema *schemacheck.Schema
+	if req.ResponseFormat != nil {
+		if schema, err = schemacheck.Compile(req.ResponseFormat.Schema); err != nil {
+			return fmt.Errorf("--schema: %s: %w", f.schemaFile, err)
+		}
+	}
+	t, err := openTarget(f.model, f.baseURL, stderr)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	question, err := buildQuestion(ctx, prompt, cmd.InOrStdin(), f.attachments)
+	if err != nil {
+		return err
+	}
+	req.Model, req.Messages = t.model, []skyl.Message{question}
+
+	client := skyl.New(t.provider, append(opts, announceRetries(stderr))...)
+	answer := streamAnswer
+	if f.asJSON {
+		answer = printAnswer
+	}
+	resp, err := answer(cmd, client, req)
+	if err != nil {
+		return err
+	}
+	return judge(stderr, resp, schema)
+}
+
+func announceRetries(stderr io.Writer) skyl.Option {
+	return skyl.WithHook(func(_ context.Context, e skyl.HookEvent) {
+		if e.WillRetry {
+			notice(stderr, "attempt %d failed, retrying in %v: %v", e.Attempt+1, e.RetryIn.Round(time.Millisecond), e.Err)
+		}
+	})
+}
+
+func streamAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*skyl.Response, error) {
+	stream, err := client.Stream(cmd.Context(), req)
+	if err != nil {
+		return nil, err
+	}
+	answer, thoughts := newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
+	defer answer.endLine()
+	defer thoughts.endLine()
+	var resp *skyl.Response
+	for event, err := range skyl.Events(stream) {
+		switch {
+		case event.Type == skyl.EventTextDelta:
+			thoughts.endLine()
+			err = answer.print(event.Text)
+		case event.Type == skyl.EventThinkingDelta && req.Thinking != nil:
+			err = thoughts.print(event.Text)
+		case event.Type == skyl.EventDone:
+			resp = event.Response
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return resp, nil
+}
+
+func printAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*skyl.Response, error) {
+	resp, err := client.Complete(cmd.Context(), req)
+	if err != nil {
+		return nil, err
+	}
+	printed := struct {
+		Provider   string          `json:"provider"`
+		Model      string          `json:"model"`
+		Text       string          `json:"text"`
+		Output     json.RawMessage `json:"output,omitempty"`
+		Refusal    string          `json:"refusal,omitempty"`
+		StopReason skyl.StopReason `json:"stop_reason"`
+		Usage      skyl.Usage      `json:"usage"`
+		Warnings   []string        `json:"warnings,omitempty"`
+		RequestID  string          `json:"request_id,omitempty"`
+		Message    skyl.Message    `json:"message"`
+	}{
+		Provider: resp.Provider, Model: resp.Model, Text: resp.Text(), Refusal: resp.Refusal, StopReason: resp.StopReason,
+		Usage: resp.Usage, Warnings: resp.Warnings, RequestID: resp.RequestID, Message: resp.Message,
+	}
+	if text := []byte(printed.Text); req.ResponseFormat != nil && json.Valid(text) {
+		printed.Output = text
+	}
+	return resp, printJSON(cmd.OutOrStdout(), printed)
+}
+
+// judge fails an answer that a script could not use.
+func judge(stderr io.Writer, resp *skyl.Response, schema *schemacheck.Schema) error {
+	for _, warning := range resp.Warnings {
+		notice(stderr, "warning: %s", warning)
+	}
+	switch {
+	case resp.StopReason == skyl.StopRefusal:
+		return fmt.Errorf("the model refused: %s", cmp.Or(resp.Refusal, resp.RawStopReason))
+	case resp.StopReason == skyl.StopMaxTokens && schema != nil:
+		return errors.New("the answer was cut off at the token limit: raise --max-tokens")
+	case resp.StopReason == skyl.StopMaxTokens:
+		notice(stderr, "the answer was cut off at the token limit")
+	case resp.StopReason == skyl.StopPaused:
+		notice(stderr, "the model paused before it had finished")
+	}
+	if schema != nil {
+		return schema.Validate(resp.Text())
+	}
+	return nil
+}

@@ -1,0 +1,243 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/batch"
+	"github.com/skyl-go/skyl/internal/redisconn"
+	"github.com/skyl-go/skyl/internal/textfile"
+	"github.com/skyl-go/skyl/pace"
+	"github.com/skyl-go/skyl/pace/redispace"
+)
+
+// The exit statuses of a batch, beside 0 for done and 1 for a job that never started.
+const (
+	exitFailedRows = 2
+	exitStopped    = 3
+)
+
+type batchFlags struct {
+	requestFlags
+	retry                           retryFlags
+	job                             batch.Job
+	promptFile, separator, onChange string
+	limits                          pace.Limits
+	redisURL, quota                 string
+	fallbacks, prices               []string
+	dryRun                          bool
+}
+
+func newBatchCommand() *cobra.Command {
+	f := batchFlags{retry: defaultRetryFlags()}
+	f.retry.maxRetries, f.retry.baseDelay, f.retry.maxDelay = batch.DefaultMaxRetries, batch.DefaultRetryBaseDelay, batch.DefaultRetryMaxDelay
+	cmd := &cobra.Command{
+		Use: "batch INPUT -m PROVIDER/MODEL -o OUTPUT [flags]", Short: "Run the rows of a file through a model, resumably",
+		Long: "Run each row of a CSV, TSV or JSON Lines file through a model, or with no prompt each request of an\n" +
+			"OpenAI batch file. An INPUT of - is stdin. After any stop, the same command continues the job.\n\n" +
+			"Exit status: 0 done, 2 done with failed rows, 3 stopped, 1 not started.",
+		Example: `  skyl batch reviews.csv -m openai/gpt-5.6 --prompt 'Classify: {{.text}}' --schema label.json -o labels.jsonl`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one input file, or - for stdin")
+			}
+			return f.run(cmd, args[0])
+		},
+	}
+	f.register(cmd)
+	f.retry.register(cmd)
+	flags, job := cmd.Flags(), &f.job
+	flags.StringVarP(&job.Output, "output", "o", "", "the `FILE` of results: .jsonl, .csv or .tsv")
+	flags.StringVar(&job.Prompt, "prompt", "", "the prompt's `TEMPLATE`: {{.text}} is the column text, and {{index . \"a b\"}} one with spaces")
+	flags.StringVar(&f.promptFile, "prompt-file", "", "a `FILE` with the prompt's template")
+	flags.StringVar(&job.ID, "id", "", "the `COLUMN` that identifies a row, in place of its number")
+	flags.StringVar(&job.Format.Encoding, "encoding", "", "the input's `ENCODING`, such as windows-1252, if it is not UTF-8 and has no byte-order mark")
+	flags.StringVar(&f.separator, "separator", "", "the `CHARACTER` between cells, or tab; found by default")
+	flags.IntVar(&job.Format.HeaderLine, "header-line", 0, "the line of the header; found by default")
+	flags.BoolVar(&job.Format.NoQuotes, "no-quotes", false, "read a table's quotes as plain text")
+	flags.IntVar(&job.Concurrency, "concurrency", batch.DefaultConcurrency, "the most calls in flight")
+	flags.IntVar(&f.limits.RequestsPerMinute, "rpm", 0, "the most requests a minute; learned by default")
+	flags.IntVar(&f.limits.TokensPerMinute, "tpm", 0, "the most tokens a minute; learned by default")
+	flags.StringVar(&f.redisURL, "redis", "", "share the quota with other jobs through the Redis at this `URL`")
+	flags.StringVar(&f.quota, "quota", "", "the `NAME` of the shared quota; the provider's by default")
+	flags.StringArrayVar(&f.fallbacks, "fallback", nil, "a `PROVIDER/MODEL` to use when the first fails; may repeat")
+	flags.IntVar(&job.Limit, "limit", 0, "do only the first `N` rows")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check the input, show the first prompts and estimate the tokens; send nothing")
+	flags.StringArrayVar(&f.prices, "price", nil, "what a million tokens cost, as `[MODEL=]INPUT,OUTPUT[,CACHED]`; may repeat")
+	flags.Float64Var(&job.MaxCost, "max-cost", 0, "stop when all runs of the job have cost this much")
+	flags.DurationVar(&job.MaxPause, "max-pause", batch.DefaultMaxPause, "how long an outage may pause the job before it stops")
+	flags.StringVar(&f.onChange, "on-change", string(batch.Refuse), "when settings or answered rows have changed: refuse, redo or keep")
+	cmd.MarkFlagsMutuallyExclusive("prompt", "prompt-file")
+	return cmd
+}
+
+func (f *batchFlags) run(cmd *cobra.Command, input string) error {
+	if f.job.Input = input; input == "-" {
+		f.job.Input, f.job.Reader = "stdin", cmd.InOrStdin()
+	}
+	if err := f.describeJob(); err != nil {
+		return err
+	}
+	progress := newProgress(cmd.ErrOrStderr(), len(f.job.Prices) > 0)
+	f.job.Notify, f.job.Progress = progress.notify, progress.update
+	if f.dryRun {
+		return f.preview(cmd)
+	}
+	release, err := f.connect(progress)
+	defer release()
+	if err != nil {
+		return err
+	}
+	status, err := f.job.Run(cmd.Context())
+	stopped := errors.Is(err, batch.ErrStopped)
+	if err != nil && !stopped {
+		return err
+	}
+	progress.summarize(status, f.job.Output)
+	switch {
+	case stopped && cmd.Context().Err() != nil:
+		return exitError{exitStopped, errors.New("interrupted: the same command continues the job")}
+	case stopped:
+		return exitError{exitStopped, fmt.Errorf("%w; the same command continues the job", err)}
+	case status.Failed > 0:
+		return exitError{exitFailedRows, errors.New("the same command retries the failed rows")}
+	}
+	return nil
+}
+
+// describeJob sets all that needs no provider.
+func (f *batchFlags) describeJob() error {
+	req, err := f.request()
+	if err != nil {
+		return err
+	}
+	job := &f.job
+	if _, req.Model, err = splitModel(f.model); err != nil {
+		return err
+	}
+	job.Request, job.OnChange = *req, batch.OnChange(f.onChange)
+	if f.promptFile != "" {
+		text, err := textfile.ReadFile(f.promptFile)
+		if job.Prompt = strings.TrimRight(text, "\n"); err == nil && job.Prompt == "" {
+			err = fmt.Errorf("%s is empty", f.promptFile)
+		}
+		if err != nil {
+			return fmt.Errorf("--prompt-file: %w", err)
+		}
+	}
+	switch separator := []rune(f.separator); {
+	case f.separator == "tab" || f.separator == `\t`:
+		job.Format.Separator = '\t'
+	case len(separator) == 1:
+		job.Format.Separator = separator[0]
+	case len(separator) > 1:
+		return fmt.Errorf("--separator is %q: it must be one character, or tab", f.separator)
+	}
+	if f.limits.RequestsPerMinute < 0 || f.limits.TokensPerMinute < 0 {
+		return errors.New("--rpm and --tpm must not be negative")
+	}
+	job.Prices = map[string]batch.Price{}
+	for _, text := range f.prices {
+		if err := f.addPrice(text); err != nil {
+			return fmt.Errorf("--price is %q: %w", text, err)
+		}
+	}
+	return nil
+}
+
+func (f *batchFlags) addPrice(text string) error {
+	spec, amounts := f.model, text
+	if at := strings.LastIndexByte(text, '='); at >= 0 {
+		spec, amounts = text[:at], text[at+1:]
+	}
+	name, model, err := splitModel(spec)
+	if err != nil {
+		return err
+	}
+	var numbers []float64
+	for amount := range strings.SplitSeq(amounts, ",") {
+		number, err := strconv.ParseFloat(strings.TrimSpace(amount), 64)
+		if err != nil {
+			return fmt.Errorf("%q is not a number", amount)
+		}
+		numbers = append(numbers, number)
+	}
+	if len(numbers) != 2 && len(numbers) != 3 {
+		return errors.New("it must be INPUT,OUTPUT or INPUT,OUTPUT,CACHED, such as 1.25,10")
+	}
+	price := batch.Price{Input: numbers[0], Output: numbers[1]}
+	if len(numbers) == 3 {
+		price.Cached = &numbers[2]
+	}
+	f.job.Prices[name+"/"+model] = price
+	return nil
+}
+
+// connect opens the providers and the pacers. The caller must call release, also after an error.
+func (f *batchFlags) connect(progress *progress) (release func(), err error) {
+	var closers []func()
+	release = func() {
+		for _, closer := range closers {
+			closer()
+		}
+	}
+	job := &f.job
+	if job.Options, err = f.retry.options(); err != nil {
+		return release, err
+	}
+	primary, err := openTarget(f.model, f.baseURL, progress.w)
+	if err != nil {
+		return release, err
+	}
+	job.Provider, closers = primary.provider, append(closers, primary.close)
+	for _, spec := range f.fallbacks {
+		t, err := openTarget(spec, "", progress.w)
+		if err != nil {
+			return release, fmt.Errorf("--fallback: %w", err)
+		}
+		job.Fallbacks, closers = append(job.Fallbacks, skyl.Fallback{Provider: t.provider, Model: t.model, Pacer: pace.New(pace.Limits{})}), append(closers, t.close)
+	}
+	var pacer skyl.Pacer = pace.New(f.limits)
+	if f.redisURL != "" {
+		client, err := redisconn.Open(f.redisURL)
+		if err != nil {
+			return release, fmt.Errorf("--redis: %w", err)
+		}
+		closers = append(closers, func() { _ = client.Close() }) // the job is over
+		pacer = redispace.New(client, cmp.Or(f.quota, primary.provider.Name()), f.limits, redispace.WithStatusHook(func(err error) {
+			progress.notify(redisconn.Describe(err))
+		}))
+	}
+	job.Options = append(job.Options, skyl.WithPacer(pacer))
+	return release, nil
+}
+
+func (f *batchFlags) preview(cmd *cobra.Command) error {
+	preview, err := f.job.Preview(cmd.Context())
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	for _, sample := range preview.First {
+		fmt.Fprintf(out, "--- %s\n%s\n", oneLine(sample.ID), printable(sample.Prompt))
+	}
+	fmt.Fprintf(out, "---\n%d rows, about %d input tokens", preview.Rows, preview.InputTokens)
+	if preview.MaxOutputTokens > 0 {
+		fmt.Fprintf(out, ", at most %d output tokens", preview.MaxOutputTokens)
+	}
+	name, model, _ := splitModel(f.model)
+	if price, ok := f.job.Prices[name+"/"+model]; ok {
+		fmt.Fprintf(out, "; the input costs about %s", money(price.Cost(skyl.Usage{InputTokens: preview.InputTokens})))
+		if preview.MaxOutputTokens > 0 {
+			fmt.Fprintf(out, " and the output at most %s", money(price.Cost(skyl.Usage{OutputTokens: preview.MaxOutputTokens})))
+		}
+	}
+	_, err = fmt.Fprintln(out, ". Nothing was sent.")
+	return err
+}

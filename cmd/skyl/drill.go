@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/drill"
+)
+
+func newDrillCommand() *cobra.Command {
+	retry := defaultRetryFlags()
+	var svgPath string
+	var names []string
+	long := "See what retry settings do to a provider. The real client and pacer call the sandbox on a simulated\n" +
+		"clock, beside a client with fixed backoff. An answer takes 1 s, and a refusal 50 ms.\n\nScenarios:"
+	for _, s := range drill.Scenarios() {
+		names, long = append(names, s.Name), fmt.Sprintf("%s\n  %-14s %s; %d retries", long, s.Name, s.About, s.Retries)
+	}
+	cmd := &cobra.Command{
+		Use: "drill SCENARIO", Short: "See what retry settings do to a provider", Long: long, ValidArgs: names,
+		Example: "  skyl drill blip --retry-base 100ms\n  skyl drill quota --svg quota.svg",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, ok := drill.Find(strings.Join(args, " "))
+			if !ok {
+				return fmt.Errorf("name one scenario: %s", strings.Join(names, ", "))
+			}
+			if !cmd.Flags().Changed("max-retries") {
+				retry.maxRetries = s.Retries
+			}
+			opts, err := retry.options()
+			if err != nil {
+				return err
+			}
+			rows := playDrill(cmd.Context(), s, retry, opts)
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			title := fmt.Sprintf("%s: %s; %d retries", s.Name, s.About, retry.maxRetries)
+			fmt.Fprintf(cmd.OutOrStdout(), "%s\n\n", title)
+			if err := drill.WriteTable(cmd.OutOrStdout(), rows); err != nil {
+				return err
+			}
+			if fmt.Fprint(cmd.OutOrStdout(), "\n", drill.Plot(rows)); svgPath == "" {
+				return nil
+			}
+			return os.WriteFile(svgPath, []byte(drill.SVG(title, rows)), 0o666)
+		},
+	}
+	retry.register(cmd)
+	cmd.Flags().Lookup("max-retries").DefValue = "the scenario's"
+	cmd.Flags().StringVar(&svgPath, "svg", "", "also write the plot to this `FILE`")
+	return cmd
+}
+
+func playDrill(ctx context.Context, s drill.Scenario, retry retryFlags, opts []skyl.Option) (rows []drill.Row) {
+	play := func(name string, connect func(drill.Hosts) drill.Caller) {
+		clock.Simulate(func() {
+			rows = append(rows, drill.Row{Client: name, Result: s.Run(ctx, func(hosts drill.Hosts) []drill.Caller { return []drill.Caller{connect(hosts)} })})
+		})
+	}
+	play("fixed backoff", func(hosts drill.Hosts) drill.Caller {
+		return drill.FixedBackoff(hosts, retry.maxRetries, retry.baseDelay, retry.maxDelay)
+	})
+	play("skyl", func(hosts drill.Hosts) drill.Caller { return drill.Client(hosts, opts...) })
+	if s.Remedy != nil {
+		play("skyl with a "+s.RemedyName, func(hosts drill.Hosts) drill.Caller { return drill.Client(hosts, append(opts, s.Remedy(hosts))...) })
+	}
+	return rows
+}
