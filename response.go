@@ -54,9 +54,9 @@ type Usage struct {
 	InputTokens int `json:"input_tokens"`
 	// OutputTokens includes ReasoningTokens.
 	OutputTokens     int `json:"output_tokens"`
-	CacheReadTokens  int `json:"cache_read_tokens,omitempty"`
-	CacheWriteTokens int `json:"cache_write_tokens,omitempty"`
-	ReasoningTokens  int `json:"reasoning_tokens,omitempty"`
+	CacheReadTokens  int `json:"cache_read_tokens,omitzero"`
+	CacheWriteTokens int `json:"cache_write_tokens,omitzero"`
+	ReasoningTokens  int `json:"reasoning_tokens,omitzero"`
 }
 
 // TotalTokens returns input plus output.

@@ -32,8 +32,9 @@ type Call struct {
 	// Untranslatable says why the skyl.Request would not give the same answer as Body, if so.
 	// A target of another protocol then fails with [skyl.ErrUnsupported].
 	Untranslatable error
-	// Relayed is set by each attempt: it says whether the last target got Body.
-	Relayed bool
+	// Each attempt sets these: whether its target got Body, and otherwise what the translation left out.
+	Relayed  bool
+	Warnings []string
 }
 
 type contextKey struct{}

@@ -101,6 +101,18 @@ func (s *Stream) Send(event skyl.StreamEvent) error {
 	return cmp.Or(s.write(), err)
 }
 
+// Relay writes a provider's own frame, which is named unless name is empty.
+func (s *Stream) Relay(name string, data []byte) error {
+	s.out.name(name)
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		s.out.WriteString("data: ")
+		s.out.Write(line)
+		s.out.WriteByte('\n')
+	}
+	s.out.WriteByte('\n')
+	return s.write()
+}
+
 // OpenReasoning starts the reasoning part at index before it has any text, where a dialect shows that.
 func (s *Stream) OpenReasoning(index int) error {
 	s.begin(skyl.Usage{})
@@ -262,13 +274,17 @@ func (b *block) hasWholeArguments() bool {
 // frames holds server-sent events until they are written.
 type frames struct{ bytes.Buffer }
 
-// event appends v as a frame, which is named unless name is empty.
-func (f *frames) event(name string, v any) {
+func (f *frames) name(name string) {
 	if name != "" {
 		f.WriteString("event: ")
 		f.WriteString(name)
 		f.WriteByte('\n')
 	}
+}
+
+// event appends v as a frame, which is named unless name is empty.
+func (f *frames) event(name string, v any) {
+	f.name(name)
 	f.WriteString("data: ")
 	if err := json.MarshalWrite(&f.Buffer, v, jsonx.Lax); err != nil {
 		panic("serve: " + err.Error()) // as in marshal

@@ -70,10 +70,22 @@ type Encoding struct {
 type Client struct {
 	Endpoint *httpcall.Endpoint
 	Codec    Codec
+	// Also, if set, is another protocol of the host, for a relayed body that is written in it.
+	Also Codec
+}
+
+func (c Client) speaking(ctx context.Context) Client {
+	if c.Also != nil {
+		if relayed := relay.From(ctx); relayed != nil && relayed.Protocol == c.Also.Protocol() {
+			c.Codec = c.Also
+		}
+	}
+	return c
 }
 
 // Complete makes one attempt at a whole answer.
 func (c Client) Complete(ctx context.Context, req *skyl.Request) (*skyl.Response, error) {
+	c = c.speaking(ctx)
 	reply, turn, err := c.send(ctx, req, Complete)
 	if err != nil {
 		return nil, err
@@ -92,6 +104,7 @@ func (c Client) Complete(ctx context.Context, req *skyl.Request) (*skyl.Response
 
 // Stream makes one attempt at a streamed answer.
 func (c Client) Stream(ctx context.Context, req *skyl.Request) (skyl.Stream, error) {
+	c = c.speaking(ctx)
 	reply, turn, err := c.send(ctx, req, Stream)
 	if err != nil {
 		return nil, err
@@ -208,6 +221,9 @@ func (c Client) encode(relayed *relay.Call, req *skyl.Request, mode Mode, turn *
 	}
 	if err != nil {
 		return nil, err
+	}
+	if relayed != nil {
+		relayed.Warnings = turn.List()
 	}
 	return withOptions(body, req.ProviderOptions)
 }

@@ -26,7 +26,7 @@ func New(key string, opts ...Option) *Provider {
 	for _, opt := range opts {
 		opt(&c)
 	}
-	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: c.codec}}
+	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: c.codec, Also: chatCodec}}
 }
 
 // Name returns "openai", or the name given to [WithName].

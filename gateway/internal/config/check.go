@@ -81,10 +81,6 @@ func (k *checker) provider(name string, p Provider) {
 	for header, value := range p.Headers {
 		k.require(headerName.MatchString(header) && !strings.ContainsAny(string(value), "\r\n\x00"), errHeader, "providers", name, "headers", header)
 	}
-	for header, secret := range p.SecretHeaders {
-		k.require(headerName.MatchString(header), errHeader, "providers", name, "secret_headers", header)
-		k.secret(secret, "providers", name, "secret_headers", header)
-	}
 }
 
 func (k *checker) alias(alias Pattern, chain Chain) {

@@ -31,10 +31,8 @@ type Provider struct {
 	BaseURL string          `yaml:"base_url,omitempty"`
 	APIKey  *Secret         `yaml:"api_key,omitempty"`
 	Headers map[string]Text `yaml:"headers,omitempty"`
-	// SecretHeaders are set anew on every attempt.
-	SecretHeaders map[string]*Secret `yaml:"secret_headers,omitempty"`
-	Timeout       Duration           `yaml:"timeout,omitempty"`
-	// Limits hold for each model that ModelLimits does not list.
+	Timeout Duration        `yaml:"timeout,omitempty"`
+	// Limits are shared by the models that ModelLimits does not list.
 	Limits      Limits            `yaml:"limits,omitempty"`
 	ModelLimits map[string]Limits `yaml:"model_limits,omitempty"`
 }
@@ -66,8 +64,8 @@ type Retry struct {
 	Budget            Ratio    `yaml:"budget"`
 	// Pace turns the providers' pacers on.
 	Pace bool `yaml:"pace"`
-	// MaxQueue bounds an attempt's wait for its pacer.
-	MaxQueue Duration `yaml:"max_queue"`
+	// MaxWait bounds each wait, for a pacer or for a retry. A call that would wait longer fails at once.
+	MaxWait Duration `yaml:"max_wait"`
 }
 
 // Redis is where replicas share their quotas.
@@ -96,7 +94,7 @@ func Default() *Config {
 			BaseDelay:  Duration(skyl.DefaultRetryBaseDelay), MaxDelay: Duration(skyl.DefaultRetryMaxDelay),
 			RetryAfterCap: Duration(skyl.DefaultRetryAfterCap),
 			Timeout:       Duration(skyl.DefaultTimeout), StreamIdleTimeout: Duration(skyl.DefaultStreamIdleTimeout),
-			Budget: 0.1, Pace: true, MaxQueue: Duration(time.Minute),
+			Budget: 0.1, Pace: true, MaxWait: Duration(skyl.DefaultRetryMaxDelay),
 		},
 		Server: Server{
 			MaxBodyMiB: 32, ClientTimeout: Duration(30 * time.Second),

@@ -40,7 +40,7 @@ func dump(t *testing.T, c *Config, err error) string {
 }
 
 func TestVersion1StaysReadable(t *testing.T) {
-	for _, name := range []string{"OFFICE_KEY", "PROXY_TOKEN", "WEB_KEY", "JOBS_KEY", "REDIS_URL"} {
+	for _, name := range []string{"OFFICE_KEY", "WEB_KEY", "JOBS_KEY", "REDIS_URL"} {
 		t.Setenv(name, "value of "+name)
 	}
 	c, err := Load("testdata/v1.yaml")

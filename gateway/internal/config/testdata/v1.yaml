@@ -12,12 +12,10 @@ providers:
       gpt-4.1: {input_tokens_per_minute: 4e5, output_tokens_per_minute: 80000}
   ollama:
   office:
-    type: openaicompat
+    type: compat
     base_url: https://llm.example.com/v1
     api_key: {env: OFFICE_KEY}
     headers: {X-Team: search, X-Cost-Centre: 0042}
-    secret_headers:
-      X-Proxy-Token: {env: PROXY_TOKEN}
     timeout: 45s
     limits: *tier
 
@@ -46,7 +44,7 @@ retry:
   stream_idle_timeout: 90s
   budget: 0.2
   pace: false
-  max_queue: 20s
+  max_wait: 20s
 
 redis:
   url: {env: REDIS_URL}

@@ -1,0 +1,185 @@
+// Package gateway serves the client over HTTP, so that any OpenAI or Anthropic SDK gets skyl's
+// retries, pacing and failover by changing its base URL. docs/gateway.md describes its routes and
+// its configuration file.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/gateway/internal/config"
+	"github.com/skyl-go/skyl/internal/redisconn"
+	"github.com/skyl-go/skyl/internal/serve"
+	"github.com/skyl-go/skyl/pace"
+	"github.com/skyl-go/skyl/pace/redispace"
+)
+
+// A Gateway is an [http.Handler]. It keeps nothing between requests but what it learns of quotas and
+// of its targets' health. It must be closed.
+type Gateway struct {
+	config    *config.Config
+	log       *slog.Logger
+	mux       *http.ServeMux
+	redis     redis.UniversalClient // nil for one replica
+	keys      []*clientKey
+	router    *router
+	catalog   catalog
+	telemetry *telemetry
+
+	inFlight atomic.Int64
+	// unready fails /readyz, and refusing also turns new calls away.
+	unready, refusing atomic.Bool
+}
+
+// An Option configures [New].
+type Option func(*settings)
+
+type settings struct {
+	configFile, token, defaultProvider string
+	log                                *slog.Logger
+	client                             *http.Client
+}
+
+// WithConfigFile reads the YAML file at path. Empty is none.
+func WithConfigFile(path string) Option { return func(s *settings) { s.configFile = path } }
+
+// WithAuthToken sets the client key named "default", in place of SKYL_AUTH_TOKEN.
+func WithAuthToken(token string) Option { return func(s *settings) { s.token = token } }
+
+// WithDefaultProvider names the provider of a model that has no provider and is no alias. It wins
+// over the file's. Empty is ignored.
+func WithDefaultProvider(name string) Option { return func(s *settings) { s.defaultProvider = name } }
+
+// WithLogger sets where the line for each request goes. The default, also for nil, is [slog.Default].
+func WithLogger(log *slog.Logger) Option { return func(s *settings) { s.log = log } }
+
+// WithHTTPClient sends requests to providers through client. Nil means skyl's shared one.
+func WithHTTPClient(client *http.Client) Option { return func(s *settings) { s.client = client } }
+
+// New returns a gateway to the providers that its file names or whose variables are set. It fails
+// without a client key or a provider, and makes no request.
+func New(opts ...Option) (_ *Gateway, err error) {
+	s := settings{token: os.Getenv("SKYL_AUTH_TOKEN")}
+	for _, opt := range opts {
+		opt(&s)
+	}
+	g := &Gateway{config: config.Default(), log: cmp.Or(s.log, slog.Default())}
+	if s.configFile != "" {
+		if g.config, err = config.Load(s.configFile); err != nil {
+			return nil, err
+		}
+	}
+	defer func() {
+		if err != nil {
+			_ = g.Close() // nothing has been recorded
+		}
+	}()
+	if err := g.connectRedis(); err != nil {
+		return nil, err
+	}
+	if err := g.loadKeys(strings.TrimSpace(s.token)); err != nil {
+		return nil, err
+	}
+	if g.telemetry, err = newTelemetry(); err != nil {
+		return nil, err
+	}
+	if g.router, err = g.newRouter(&s); err != nil {
+		return nil, err
+	}
+	g.mux = g.routes()
+	return g, nil
+}
+
+func (g *Gateway) connectRedis() error {
+	if g.config.Redis == nil {
+		return nil
+	}
+	url, err := g.config.Redis.URL.Value()
+	if err == nil {
+		g.redis, err = redisconn.Open(url)
+	}
+	if err != nil {
+		return g.config.Fault(err, "redis", "url")
+	}
+	return nil
+}
+
+// A pacer is one of package pace's or package redispace's.
+type pacer interface {
+	skyl.Pacer
+	TryAdmit(context.Context, skyl.Admission) (func(skyl.Outcome), error)
+}
+
+func (g *Gateway) newPacer(name string, limits pace.Limits) pacer {
+	if g.redis == nil {
+		return pace.New(limits)
+	}
+	return redispace.New(g.redis, path.Join(g.config.Redis.Namespace, name), limits, redispace.WithStatusHook(func(err error) {
+		g.log.Warn(redisconn.Describe(err), "quota", name)
+	}))
+}
+
+func paceLimits(l config.Limits) pace.Limits {
+	return pace.Limits{
+		RequestsPerMinute: int(l.RequestsPerMinute), TokensPerMinute: int(l.TokensPerMinute),
+		InputTokensPerMinute: int(l.InputTokensPerMinute), OutputTokensPerMinute: int(l.OutputTokensPerMinute),
+	}
+}
+
+func (g *Gateway) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	route := func(pattern string, dialect serve.Dialect, handle func(*exchange) error) {
+		_, name, _ := strings.Cut(pattern, " ")
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { g.serve(w, r, cmp.Or(name, "other"), dialect, handle) })
+	}
+	route("POST /v1/chat/completions", serve.Chat{}, (*exchange).generate)
+	route("POST /v1/responses", serve.Responses{}, (*exchange).generate)
+	route("POST /v1/messages", serve.Messages{}, (*exchange).generate)
+	route("POST /v1/messages/count_tokens", serve.Messages{}, (*exchange).countTokens)
+	route("POST /v1/embeddings", serve.Chat{}, (*exchange).embed)
+	route("GET /v1/models", nil, (*exchange).listModels)
+	route("/", nil, func(x *exchange) error {
+		return &serve.Error{Status: http.StatusNotFound, Code: "unknown_url", Message: fmt.Sprintf("there is no route %.20s %.200s", x.r.Method, x.r.URL.Path)}
+	})
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if g.unready.Load() {
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	mux.Handle("GET /metrics", g.telemetry.prometheus)
+	return mux
+}
+
+// ServeHTTP implements [http.Handler].
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Even a body that no handler reads is drained, and must not be able to stall that.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(g.config.Server.ClientTimeout.Std())) // a writer without deadlines has no socket
+	g.mux.ServeHTTP(w, r)
+}
+
+// Close sends the telemetry that is left, and releases Redis.
+func (g *Gateway) Close() error {
+	var errs []error
+	if g.telemetry != nil {
+		errs = append(errs, g.telemetry.close())
+	}
+	if g.redis != nil {
+		errs = append(errs, g.redis.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,94 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/gateway/internal/config"
+	"github.com/skyl-go/skyl/internal/serve"
+)
+
+// A clientKey is one caller's credential and what it may do.
+type clientKey struct {
+	name    string
+	secret  func() (string, error)
+	models  []config.Pattern // nil allows all
+	limiter pacer            // nil without limits
+}
+
+func (g *Gateway) loadKeys(token string) error {
+	if token != "" {
+		g.keys = append(g.keys, &clientKey{name: "default", secret: func() (string, error) { return token, nil }})
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.config.Keys)) {
+		entry := g.config.Keys[name]
+		if secret, _ := entry.Key.Value(); secret == token {
+			return g.config.Fault(errors.New("it is the same secret as SKYL_AUTH_TOKEN, which has no limits"), "keys", name, "key")
+		}
+		key := &clientKey{name: name, secret: entry.Key.Value, models: entry.Models}
+		if entry.Limits != (config.Limits{}) {
+			limits := paceLimits(entry.Limits)
+			limits.Burst = time.Minute
+			key.limiter = g.newPacer("key/"+name, limits)
+		}
+		g.keys = append(g.keys, key)
+	}
+	if len(g.keys) == 0 {
+		return errors.New("there is no client key, so anyone could spend the providers' keys: set SKYL_AUTH_TOKEN, or list keys in the configuration file")
+	}
+	return nil
+}
+
+// authenticate takes the same time whichever key matches, and however much of one does.
+func (g *Gateway) authenticate(header http.Header) (found *clientKey, err error) {
+	scheme, bearer, _ := strings.Cut(header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		bearer = ""
+	}
+	offered := [...][sha256.Size]byte{sha256.Sum256([]byte(strings.TrimSpace(bearer))), sha256.Sum256([]byte(header.Get("X-Api-Key")))}
+	for _, key := range g.keys {
+		secret, err := key.secret()
+		if err != nil {
+			g.log.Warn("a client key cannot be read", "key", key.name, "error", err)
+			continue
+		}
+		want := sha256.Sum256([]byte(secret))
+		if subtle.ConstantTimeCompare(want[:], offered[0][:])|subtle.ConstantTimeCompare(want[:], offered[1][:]) == 1 {
+			found = key
+		}
+	}
+	if found == nil {
+		return nil, &serve.Error{Status: http.StatusUnauthorized, Kind: skyl.ErrAuth, Message: "the gateway's key is missing or wrong: send it as a bearer token or in x-api-key"}
+	}
+	return found, nil
+}
+
+func (k *clientKey) allows(model string) bool {
+	return k.models == nil || slices.ContainsFunc(k.models, func(p config.Pattern) bool {
+		_, ok := p.Match(model)
+		return ok
+	})
+}
+
+// admit counts the call against its key's limits. The exchange settles it when it ends.
+func (x *exchange) admit(inputTokens func() int, outputTokens int) (err error) {
+	if x.key.limiter == nil {
+		return nil
+	}
+	x.settle, err = x.key.limiter.TryAdmit(x.ctx, skyl.Admission{InputTokens: inputTokens(), OutputTokens: outputTokens})
+	if refusal, ok := errors.AsType[*skyl.Error](err); ok {
+		return &serve.Error{
+			Status: http.StatusTooManyRequests, Kind: skyl.ErrRateLimit, RetryAfter: refusal.RetryAfter,
+			Message: fmt.Sprintf("the key %s has reached its limit at the gateway", x.key.name),
+		}
+	}
+	return err
+}

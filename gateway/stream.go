@@ -1,0 +1,117 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/relay"
+	"github.com/skyl-go/skyl/internal/serve"
+)
+
+// A downstream is the caller's side of a stream. A timer shares it with the handler, to send the
+// headers when the first content is late, and heartbeats after that.
+type downstream struct {
+	x      *exchange
+	frames *serve.Stream
+
+	mu             sync.Mutex
+	timer          *time.Timer
+	started, ended bool
+	lastWrite      time.Time
+	err            error // of writing
+}
+
+func (x *exchange) stream(ctx context.Context, call *serve.Call, req *skyl.Request) (err error) {
+	d := &downstream{x: x}
+	d.frames = serve.NewStream(d, x.dialect, call)
+	d.mu.Lock()
+	d.timer = time.AfterFunc(x.config.Server.HeaderWait.Std(), d.keepAlive)
+	d.mu.Unlock()
+	defer func() { d.end(err) }()
+
+	upstream, err := x.route.client.Stream(ctx, req)
+	if err != nil {
+		return err
+	}
+	defer upstream.Close()
+	for upstream.Next() {
+		if err := d.send(upstream.Event()); err != nil {
+			return err
+		}
+	}
+	return upstream.Err()
+}
+
+func (d *downstream) send(event skyl.StreamEvent) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.started {
+		d.x.describeAnswer()
+		d.timer.Reset(d.x.config.Server.Heartbeat.Std())
+	}
+	switch {
+	case !d.x.relay.Relayed:
+		return d.frames.Send(event)
+	case event.Type == relay.EventFrame:
+		return d.frames.Relay(event.Text, event.Raw)
+	}
+	return nil
+}
+
+// Write sends frames at once. d.mu is held.
+func (d *downstream) Write(frames []byte) (int, error) {
+	if d.err != nil {
+		return 0, d.err
+	}
+	d.x.boundWrite()
+	if !d.started {
+		d.started = true
+		serve.StartStream(d.x.w)
+	}
+	control := http.NewResponseController(d.x.w)
+	if _, d.err = d.x.w.Write(frames); d.err == nil {
+		d.err = control.Flush()
+	}
+	if d.err != nil {
+		d.err = fmt.Errorf("%w: %w", context.Canceled, d.err)
+		d.x.giveUp(d.err)
+		return 0, d.err
+	}
+	d.lastWrite = time.Now()
+	_ = control.SetWriteDeadline(time.Time{}) // HTTP/2 would reset a quiet stream at its deadline
+	return len(frames), nil
+}
+
+func (d *downstream) keepAlive() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ended {
+		return
+	}
+	interval := d.x.config.Server.Heartbeat.Std()
+	if !d.started || time.Since(d.lastWrite) >= interval {
+		if d.frames.Heartbeat() != nil {
+			return
+		}
+	}
+	d.timer.Reset(interval - time.Since(d.lastWrite))
+}
+
+// end reports a failure in the stream if its headers have gone. Otherwise that is left to the exchange.
+func (d *downstream) end(err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.ended = true
+	d.timer.Stop()
+	if !d.started {
+		return
+	}
+	if d.x.status = http.StatusOK; err != nil {
+		_ = d.frames.Fail(d.x.explain(err)) // the caller may be the one who left
+	}
+	d.x.boundWrite() // for the end of the body
+}

@@ -1,0 +1,140 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/relay"
+	"github.com/skyl-go/skyl/pace"
+	"github.com/skyl-go/skyl/provider"
+)
+
+// An upstream is a provider that the gateway may call.
+type upstream struct {
+	skyl.Provider
+	kind    string     // as provider.Open names it
+	pacer   skyl.Pacer // nil if pacing is off
+	timeout time.Duration
+}
+
+// speaks reports whether model can be given a body in that dialect as it is.
+func (u *upstream) speaks(dialect, model string) bool {
+	switch u.kind {
+	case "openai":
+		return dialect != relay.Messages
+	case "anthropic":
+		return dialect == relay.Messages
+	case "vertex":
+		return dialect == relay.Messages && strings.Contains(model, "claude")
+	case "gemini", "bedrock":
+		return false
+	default:
+		return dialect == relay.Chat
+	}
+}
+
+// inEnvironment reports whether the named provider's variables are set. One that needs none, such
+// as a local server or a cloud's default credentials, is not offered to callers unasked.
+func inEnvironment(name string) bool {
+	prefix := strings.ToUpper(name)
+	if os.Getenv(prefix+"_API_KEY") != "" || os.Getenv(prefix+"_BASE_URL") != "" || name == "bedrock" && os.Getenv("AWS_BEARER_TOKEN_BEDROCK") != "" {
+		return true
+	}
+	_, withErr := provider.Open(name)
+	_, withoutErr := provider.Open(name, provider.WithoutEnvironment())
+	return withErr == nil && withoutErr != nil // by the vendor's own variables
+}
+
+func (g *Gateway) openUpstreams(s *settings, defaultProvider string) (map[string]*upstream, error) {
+	upstreams := map[string]*upstream{}
+	var first error
+	need := func(name string, path ...string) {
+		if _, open := upstreams[name]; open || first != nil {
+			return
+		}
+		if upstreams[name], first = g.openUpstream(name, s.client); first != nil {
+			first = g.config.Fault(first, path...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.config.Providers)) {
+		need(name, "providers", name)
+	}
+	for _, alias := range slices.Sorted(maps.Keys(g.config.Models)) {
+		for i, target := range g.config.Models[alias] {
+			name, _, _ := strings.Cut(string(target), "/")
+			need(name, "models", string(alias), strconv.Itoa(i))
+		}
+	}
+	if s.defaultProvider != "" {
+		need(defaultProvider)
+	} else if defaultProvider != "" {
+		need(defaultProvider, "default_provider")
+	}
+	for _, name := range provider.Names() {
+		if inEnvironment(name) {
+			need(name)
+		}
+	}
+	if first == nil && len(upstreams) == 0 {
+		first = errors.New("there is no provider: set a variable such as OPENAI_API_KEY or OLLAMA_BASE_URL, or list providers in the configuration file")
+	}
+	return upstreams, first
+}
+
+func (g *Gateway) openUpstream(name string, client *http.Client) (*upstream, error) {
+	entry, retry := g.config.Providers[name], g.config.Retry
+	u := &upstream{kind: cmp.Or(entry.Type, name), timeout: cmp.Or(entry.Timeout, retry.Timeout).Std()}
+	opts := []provider.Option{provider.WithName(name), provider.WithBaseURL(entry.BaseURL), provider.WithHTTPClient(client)}
+	if u.kind != name {
+		opts = append(opts, provider.WithoutEnvironment())
+	}
+	if entry.APIKey != nil {
+		opts = append(opts, provider.WithKeyFunc(func(context.Context) (string, error) { return entry.APIKey.Value() }))
+	}
+	for header, value := range entry.Headers {
+		opts = append(opts, provider.WithHeader(header, string(value)))
+	}
+	var err error
+	if u.Provider, err = provider.Open(u.kind, opts...); err != nil {
+		if u.kind != name && slices.Contains(provider.Names(), u.kind) {
+			err = fmt.Errorf("a provider of the type %s reads no variables: give it its base_url and api_key", u.kind)
+		}
+		return nil, err
+	}
+	if retry.Pace {
+		limits := paceLimits(entry.Limits)
+		limits.Models = map[string]pace.Limits{}
+		for model, own := range entry.ModelLimits {
+			limits.Models[model] = paceLimits(own)
+		}
+		u.pacer = boundedPacer{g.newPacer(name, limits), retry.MaxWait.Std()}
+	}
+	return u, nil
+}
+
+// A boundedPacer refuses an attempt that would wait longer than maxWait, since callers have no
+// deadline that the gateway can see.
+type boundedPacer struct {
+	skyl.Pacer
+	maxWait time.Duration
+}
+
+func (p boundedPacer) Admit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
+	bounded, cancel := context.WithTimeout(ctx, p.maxWait)
+	defer cancel()
+	done, err := p.Pacer.Admit(bounded, a)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = &skyl.Error{Provider: a.Provider, Kind: skyl.ErrRateLimit, RetryAfter: p.maxWait, Message: fmt.Sprintf("not sent: no turn within %v", p.maxWait)}
+	}
+	return done, err
+}
