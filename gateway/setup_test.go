@@ -78,7 +78,7 @@ func TestClientKeysHaveModelsAndLimitsAndRotate(t *testing.T) {
 		web, jobs := writeFile(t, filepath.Join(dir, "web"), "web-1\r\n"), writeFile(t, filepath.Join(dir, "jobs"), "jobs-1")
 		g, _ := onSandbox(t, fmt.Sprintf(`keys:
   web: {key: {file: %q}, models: [chat/*], limits: {requests_per_minute: 2}}
-  jobs: {key: {file: %q}, limits: {tokens_per_minute: 40}}`, web, jobs))
+  jobs: {key: {file: %q}, limits: {tokens_per_minute: 45}}`, web, jobs))
 		as := func(key, model string) *httptest.ResponseRecorder {
 			return send(g, chatRoute, hello("chat", model, ""), "Authorization", "Bearer "+key)
 		}

@@ -7,6 +7,9 @@ import (
 	"github.com/skyl-go/skyl/internal/wire"
 )
 
+// usualIDLength is the longest id that OpenAI accepts, and so the longest that is sent to a host that did not make it.
+const usualIDLength = 40
+
 // calls puts tool calls together. No one member says which call a piece belongs to: hosts leave out
 // the index or the id, give several calls one index or one id, or give each piece new ones.
 type calls struct {
@@ -57,6 +60,9 @@ func (c *calls) add(turn *wire.Turn, piece *callPiece, piecewise bool) {
 	}
 	if !blank(piece.ExtraContent) {
 		block.Opaque = kept{ExtraContent: piece.ExtraContent}.issue(turn)
+	} else if block.Opaque == nil && len(block.ID) > usualIDLength {
+		// Gateways carry signatures in long ids. Marked as the host's own, the id goes back unchanged.
+		block.Opaque = turn.Issue("")
 	}
 	block.Append(fragment)
 }
