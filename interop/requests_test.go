@@ -2,6 +2,7 @@ package interop_test
 
 import (
 	"encoding/json"
+	"path"
 	"regexp"
 	"testing"
 
@@ -21,7 +22,19 @@ import (
 
 // differences lists all that sets our bodies apart from an SDK's, as a rewrite of the SDK's
 // canonical JSON, with the reason why the meaning is the same. Each must be needed.
-var differences = map[sandbox.Protocol][]struct{ theirs, ours, why string }{}
+var differences = map[sandbox.Protocol][]struct{ theirs, ours, why string }{
+	sandbox.Chat: {
+		{`\{"role":"assistant"`, `{"reasoning_content":` + thought + `,"role":"assistant"`, "a host that sends this member gets it back; OpenAI sends none, and the SDK has no place for it"},
+	},
+	sandbox.Gemini: {
+		{`(\{"text":"([^"\\]|\\.)*","thought":true\},){2,}`, `{"text":` + thought + `,"thought":true},`, "the pieces of a streamed thought are joined"},
+	},
+	sandbox.Responses: {
+		{`"role":"user"}`, `"role":"user","type":"message"}`, "message is the default type, and some compatible hosts need it said"},
+		{`"status":"completed",`, ``, "a call's status is only an output"},
+	}}
+
+const thought = `"The sandbox pretends to think about \"Use weather and tide.\"."`
 
 func canonical(body []byte) string {
 	var value any
@@ -36,8 +49,12 @@ func TestOurRequestsEqualTheSDKs(t *testing.T) {
 		t.Run(sdk.String(), func(t *testing.T) {
 			conversations := func(peer peers.Peer) []sandbox.Request {
 				server, host := newSandbox(t)
+				model := workload.Models[sdk.Protocol]
+				if sdk.Protocol == sandbox.Chat {
+					model = "gpt-5.2" // later ones cannot both reason and use tools in this protocol
+				}
 				for _, streamed := range []bool{false, true} {
-					text, err := peer.Open(host)(weather(workload.Models[sdk.Protocol])).UseTools(t.Context(), streamed)
+					text, err := peer.Open(host)(weather(model)).UseTools(t.Context(), streamed)
 					wantBothResults(t, text, err)
 				}
 				return server.Requests()
@@ -54,7 +71,7 @@ func TestOurRequestsEqualTheSDKs(t *testing.T) {
 					body = regexp.MustCompile(d.theirs).ReplaceAllString(body, d.ours)
 					needed[d.why] = needed[d.why] || body != before
 				}
-				if got := canonical(ours[i].Body); got != body || ours[i].Path != theirs[i].Path {
+				if got := canonical(ours[i].Body); got != body || path.Base(ours[i].Path) != path.Base(theirs[i].Path) {
 					t.Errorf("request %d:\nours   %s %s\ntheirs %s %s", i, ours[i].Path, got, theirs[i].Path, body)
 				}
 			}

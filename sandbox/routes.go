@@ -26,15 +26,19 @@ func (h *Handler) routes() *http.ServeMux {
 	route("GET /openai/v1/models", serve.Chat{}, readModels)
 	route("GET /openai/models", serve.Chat{}, readModels)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get(anthropicVersion) != "" {
+		switch {
+		case r.Header.Get(anthropicVersion) != "":
 			h.serve(w, r, serve.Messages{}, readModels)
-		} else {
+		case r.Header.Get("X-Goog-Api-Key") != "":
+			h.serve(w, r, serve.Gemini{}, readModels)
+		default:
 			h.serve(w, r, serve.Chat{}, readModels)
 		}
 	})
 	route("POST /v1/messages", serve.Messages{}, versioned(readCall))
 	route("POST /v1/messages/count_tokens", serve.Messages{}, versioned(readCount))
 	route("POST /v1beta/models/{method}", serve.Gemini{}, readGemini)
+	route("POST /v1/models/{method}", serve.Gemini{}, readGemini)
 	route("GET /v1beta/models", serve.Gemini{}, readModels)
 	const vertexModels = "POST /{version}/projects/{project}/locations/{location}/publishers/"
 	route(vertexModels+"google/models/{method}", serve.Gemini{}, readGemini)

@@ -44,7 +44,8 @@ func Schema(schema any) (jsontext.Value, error) {
 	// Not json.Marshal: a run of small values makes its pool drop the large buffer that the request needs next.
 	const usualBytes = 512
 	buffer := bytes.NewBuffer(make([]byte, 0, usualBytes))
-	if err := json.MarshalWrite(buffer, schema, userTypes); err != nil {
+	// Through the pointer to an interface, a map is written without reflection.
+	if err := json.MarshalWrite(buffer, &schema, userTypes); err != nil {
 		return nil, err
 	}
 	data := buffer.Bytes()

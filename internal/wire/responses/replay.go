@@ -47,10 +47,11 @@ func (e *encoder) addAssistant(parts []skyl.Part) error {
 	return nil
 }
 
-func load(opaque *skyl.Opaque, withID bool) (k kept, err error) {
+func load(opaque *skyl.Opaque, withID bool) (kept, error) {
 	if opaque == nil || opaque.Data == "" {
-		return k, nil
+		return kept{}, nil
 	}
+	var k kept
 	if err := jsonx.Unmarshal([]byte(opaque.Data), &k); err != nil {
 		return k, wire.DamagedOpaque(err)
 	}

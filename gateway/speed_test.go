@@ -1,0 +1,121 @@
+package gateway_test
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/skyl-go/skyl/gateway"
+	"github.com/skyl-go/skyl/internal/workload"
+	"github.com/skyl-go/skyl/sandbox"
+)
+
+// upstreamOf serves a Messages host on loopback, and returns a gateway and a bare proxy in front of it.
+func upstreamOf(b *testing.B, host http.HandlerFunc) (gatewayAddr, proxyAddr string) {
+	upstream := httptest.NewServer(host)
+	b.Cleanup(upstream.Close)
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
+	gatewayAddr, _ = listen(b, start(b, hosts(upstream.URL), client, gateway.WithLogger(slog.New(slog.NewJSONHandler(io.Discard, nil)))))
+	bare := httputil.NewSingleHostReverseProxy(must(url.Parse(upstream.URL)))
+	bare.Transport = client.Transport
+	proxy := httptest.NewServer(bare)
+	b.Cleanup(proxy.Close)
+	return gatewayAddr, proxy.Listener.Addr().String()
+}
+
+// load sends calls over that many connections, and returns how long they took in all and each.
+func load(b *testing.B, client *http.Client, addr string, connections, calls int) (time.Duration, []time.Duration) {
+	body, times, start := hello("chat", "messages/claude-opus-5", ""), make([]time.Duration, calls), time.Now()
+	var next atomic.Int64
+	var callers sync.WaitGroup
+	for range connections {
+		callers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(calls); i = next.Add(1) - 1 {
+				began := time.Now()
+				req := must(http.NewRequest(http.MethodPost, "http://"+addr+chatRoute, strings.NewReader(body)))
+				req.Header.Set("X-Api-Key", clientKey)
+				resp, err := client.Do(req)
+				if err != nil {
+					b.Error(err)
+					return
+				}
+				if answer := must(io.ReadAll(resp.Body)); resp.Body.Close() != nil || !bytes.Contains(answer, []byte(`"Paris."`)) {
+					b.Errorf("got %s", answer)
+				}
+				times[i] = time.Since(began)
+			}
+		})
+	}
+	callers.Wait()
+	return time.Since(start), times
+}
+
+// Chat in, Messages out. Callers and upstream share the process, and the two sides take turns.
+func BenchmarkBesideAReverseProxy(b *testing.B) {
+	answer := workload.Answer(sandbox.Messages, "Paris.")
+	ours, bare := upstreamOf(b, func(w http.ResponseWriter, r *http.Request) {
+		must(io.Copy(io.Discard, r.Body))
+		fmt.Fprint(w, answer)
+	})
+	for _, connections := range []int{64, 1} {
+		b.Run(fmt.Sprint("connections=", connections), func(b *testing.B) {
+			client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
+			defer client.CloseIdleConnections()
+			var total [2]time.Duration
+			var each [2][]time.Duration
+			for b.Loop() {
+				for side, addr := range []string{ours, bare} {
+					took, times := load(b, client, addr, connections, 2000)
+					total[side], each[side] = total[side]+took, append(each[side], times...)
+				}
+			}
+			for side, name := range []string{"skyl", "proxy"} {
+				slices.Sort(each[side])
+				b.ReportMetric(float64(len(each[side]))/total[side].Seconds(), name+"-calls/s")
+				b.ReportMetric(each[side][len(each[side])/2].Seconds()*1000, name+"-median-ms")
+			}
+		})
+	}
+}
+
+// The figure is all that the process took from the system, so it includes the callers and the upstream.
+func BenchmarkOpenStreams(b *testing.B) {
+	const streams = 5000
+	frames := workload.Stream(sandbox.Messages, []string{"Paris."})
+	upstream := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer upstream.Close()
+	addr, _ := listen(b, start(b, hosts("http://"+upstream.Addr().String())+"server: {drain_timeout: 1ms}", nil))
+	for b.Loop() {
+		var open []net.Conn
+		for range streams {
+			body := hello("chat", "messages/claude-opus-5", `,"stream":true`)
+			caller := dial(b, addr, len(body), body)
+			host := must(upstream.Accept())
+			must(io.Copy(io.Discard, must(http.ReadRequest(bufio.NewReader(host))).Body))
+			fmt.Fprint(host, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n", frames.Head, frames.Deltas[0])
+			for lines := bufio.NewReader(caller); !strings.Contains(must(lines.ReadString('\n')), "Paris."); {
+			}
+			open = append(open, caller, host)
+		}
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		b.ReportMetric(float64(memory.Sys)/1e6, "MB")
+		for _, conn := range open {
+			_ = conn.Close()
+		}
+	}
+}

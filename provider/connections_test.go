@@ -1,0 +1,55 @@
+package provider_test
+
+import (
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/wiretest"
+	"github.com/skyl-go/skyl/sandbox"
+)
+
+func TestConnectionsAreReused(t *testing.T) {
+	const callers = 1000
+	each(t, sandboxed, func(t *testing.T, s subject) {
+		var dials atomic.Int64
+		var arrived sync.WaitGroup
+		handler := sandbox.NewHandler(sandbox.WithRecordLimit(0))
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			arrived.Done()
+			arrived.Wait() // so that all calls are open at once
+			handler.ServeHTTP(w, r)
+		}))
+		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				dials.Add(1)
+			}
+		}
+		server.Start()
+		defer server.Close()
+		client := skyl.New(s.new(server.URL, sandbox.Key, nil), skyl.WithMaxRetries(0), skyl.WithTimeout(time.Minute))
+		for _, streamed := range []bool{false, true, false} {
+			arrived.Add(callers)
+			var calls sync.WaitGroup
+			for range callers {
+				calls.Go(func() {
+					if streamed {
+						must(wiretest.Collect(t, client, s.hello()))
+					} else {
+						must(client.Complete(t.Context(), s.hello()))
+					}
+				})
+			}
+			calls.Wait()
+		}
+		// A stream's connection is given up if the end of its body lags, which a busy machine can cause.
+		if t.Log(dials.Load(), "dials"); dials.Load() > callers*3/2 {
+			t.Errorf("%d dials for three waves of %d calls", dials.Load(), callers)
+		}
+	})
+}
