@@ -16,7 +16,7 @@ func onSandbox(server *sandbox.Server) skyl.Provider {
 	return openai.New(sandbox.Key, openai.WithBaseURL(server.URL+"/v1"))
 }
 
-func question(model string) *skyl.Request {
+func capitalQuestion(model string) *skyl.Request {
 	return &skyl.Request{Model: model, Messages: []skyl.Message{skyl.UserText("What is the capital of France?")}}
 }
 
@@ -27,7 +27,7 @@ func Example_patientBatchJob() {
 	server.Script(sandbox.Status(503), sandbox.Reply("Paris."))
 
 	client := skyl.New(onSandbox(server), skyl.WithMaxRetries(8), skyl.WithRetryDelay(time.Second, 2*time.Minute))
-	resp, err := client.Complete(context.Background(), question("gpt-5.6"))
+	resp, err := client.Complete(context.Background(), capitalQuestion("gpt-5.6"))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func Example_fastRetryTest() {
 		skyl.WithMaxRetries(3),
 		skyl.WithRetryDelay(time.Millisecond, 10*time.Millisecond),
 		skyl.WithRetryAfterCap(50*time.Millisecond))
-	_, err := client.Complete(context.Background(), question("sandbox-status-429"))
+	_, err := client.Complete(context.Background(), capitalQuestion("sandbox-status-429"))
 	fmt.Println(errors.Is(err, skyl.ErrRateLimit), "Attempts:", server.Stats().Requests)
 	// Output: true Attempts: 4
 }
@@ -61,7 +61,7 @@ func Example_handlerBudget() {
 		skyl.WithRetryDelay(200*time.Millisecond, 2*time.Second))
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	resp, err := client.Complete(ctx, question("gpt-5.6"))
+	resp, err := client.Complete(ctx, capitalQuestion("gpt-5.6"))
 	if err != nil {
 		log.Fatal(err)
 	}

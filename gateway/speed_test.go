@@ -1,17 +1,14 @@
 package gateway_test
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -89,33 +86,5 @@ func BenchmarkBesideAReverseProxy(b *testing.B) {
 				b.ReportMetric(each[side][len(each[side])/2].Seconds()*1000, name+"-median-ms")
 			}
 		})
-	}
-}
-
-// The figure is all that the process took from the system, so it includes the callers and the upstream.
-func BenchmarkOpenStreams(b *testing.B) {
-	const streams = 5000
-	frames := workload.Stream(sandbox.Messages, []string{"Paris."})
-	upstream := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer upstream.Close()
-	addr, _ := listen(b, start(b, hosts("http://"+upstream.Addr().String())+"server: {drain_timeout: 1ms}", nil))
-	for b.Loop() {
-		var open []net.Conn
-		for range streams {
-			body := hello("chat", "messages/claude-opus-5", `,"stream":true`)
-			caller := dial(b, addr, len(body), body)
-			host := must(upstream.Accept())
-			must(io.Copy(io.Discard, must(http.ReadRequest(bufio.NewReader(host))).Body))
-			fmt.Fprint(host, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n", frames.Head, frames.Deltas[0])
-			for lines := bufio.NewReader(caller); !strings.Contains(must(lines.ReadString('\n')), "Paris."); {
-			}
-			open = append(open, caller, host)
-		}
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		b.ReportMetric(float64(memory.Sys)/1e6, "MB")
-		for _, conn := range open {
-			_ = conn.Close()
-		}
 	}
 }

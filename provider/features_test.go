@@ -1,0 +1,78 @@
+package provider_test
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/skyl-go/skyl"
+	"github.com/skyl-go/skyl/internal/wiretest"
+	"github.com/skyl-go/skyl/internal/workload"
+	"github.com/skyl-go/skyl/sandbox"
+)
+
+func TestTheFeatureTableIsTrue(t *testing.T) {
+	const schema = `{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`
+	with := func(part skyl.Part) func(*skyl.Request) {
+		return func(r *skyl.Request) { r.Messages[0].Parts = append(r.Messages[0].Parts, part) }
+	}
+	picture := skyl.Image{MediaType: "image/png", Data: []byte("picture")}
+	features := []struct {
+		name string
+		add  func(*skyl.Request)
+	}{
+		{"System prompt", func(r *skyl.Request) { r.System = "Be brief." }},
+		{"Image as data", with(picture)},
+		{"Image by https URL", with(skyl.Image{MediaType: "image/png", URL: "https://example.com/a.png"})},
+		{"PDF as data", with(skyl.Document{MediaType: "application/pdf", Data: []byte("%PDF-")})},
+		{"PDF by https URL", with(skyl.Document{MediaType: "application/pdf", URL: "https://example.com/a.pdf"})},
+		{"Tools", func(r *skyl.Request) { r.Tools = []skyl.Tool{{Name: "f", Parameters: schema}} }},
+		{"Reasoning by effort", func(r *skyl.Request) { r.Thinking = &skyl.Thinking{Effort: skyl.EffortHigh} }},
+		{"Structured output", func(r *skyl.Request) { r.ResponseFormat = &skyl.ResponseFormat{Schema: schema} }},
+		{"Stop sequences", func(r *skyl.Request) { r.Stop = []string{"END"} }},
+		{"Cache marks", func(r *skyl.Request) { r.Messages[0].Cache = &skyl.CacheMark{} }},
+		{"Token counting", nil},
+		{"Embeddings", nil},
+	}
+	columns := []subject{onResponses, onChat, onMessages, onGemini, onAzure("azure", sandbox.Chat), onVertexGemini, onVertexClaude, onConverse}
+	table := "| Feature | openai | compat | anthropic | gemini | azure | vertex, Gemini | vertex, Claude | bedrock, Claude |\n" + strings.Repeat("|---", 9) + "|\n"
+	for _, feature := range features {
+		table += "| " + feature.name + " |"
+		for _, s := range columns {
+			req, host := s.hello(), &wiretest.Host{Status: 500}
+			verdict := "yes"
+			switch feature.name {
+			case "Token counting":
+				_, _ = s.at(host).CountTokens(t.Context(), req)
+			case "Embeddings":
+				_, _ = s.at(host).Embed(t.Context(), &skyl.EmbedRequest{Model: cmp.Or(s.embedModel, s.model), Inputs: []string{"a"}})
+			default:
+				feature.add(req)
+				host.Status, host.Body = 200, workload.Answer(s.protocol, "{}")
+				if s.protocol == "" {
+					host.Body = `{"output":{"message":{"role":"assistant","content":[{"text":"{}"}]}},"stopReason":"end_turn"}`
+				}
+				switch resp, err := s.at(host).Complete(t.Context(), req); {
+				case errors.Is(err, skyl.ErrUnsupported):
+				case err != nil:
+					t.Fatal(feature.name, err)
+				case len(resp.Warnings) > 0:
+					verdict = "warns"
+				case bytes.Equal(host.Sent, s.sent(t, s.hello())):
+					t.Errorf("%s drops %s silently", s.name, feature.name)
+				}
+			}
+			if host.Requests == 0 {
+				verdict = "no"
+			}
+			table += " " + verdict + " |"
+		}
+		table += "\n"
+	}
+	if !strings.Contains(string(must(os.ReadFile("../docs/providers.md"))), table) {
+		t.Errorf("docs/providers.md should have this table:\n%s", table)
+	}
+}
