@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 	"strings"
 	"testing"
@@ -66,7 +67,7 @@ func TestOnlyTransientErrorsAreRetried(t *testing.T) {
 
 func TestPatientBatchJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ceilings := []time.Duration{1, 2, 4, 8, 16, 32, 64, 120}
+		ceilings := []int{1, 2, 4, 8, 16, 32, 64, 120}
 		longest := make([]time.Duration, len(ceilings))
 		for range 200 {
 			f := newFake(failAs(skyl.ErrServer))
@@ -77,8 +78,8 @@ func TestPatientBatchJob(t *testing.T) {
 				longest[n] = max(longest[n], gap)
 			}
 		}
-		for n, ceiling := range ceilings {
-			if ceiling *= time.Second; longest[n] > ceiling || longest[n] < ceiling*3/4 {
+		for n, seconds := range ceilings {
+			if ceiling := time.Duration(seconds) * time.Second; longest[n] > ceiling || longest[n] < ceiling*3/4 {
 				t.Errorf("the longest wait after attempt %d is %v, want just under %v", n, longest[n], ceiling)
 			}
 		}
@@ -194,7 +195,7 @@ func TestFinalErrorUnwrapsToTheLastFailure(t *testing.T) {
 		f := newFake(failAs(skyl.ErrServer), failWith(skyl.Error{Kind: skyl.ErrContextLength, StatusCode: 400, Cause: cause}))
 		_, err := skyl.New(f).Complete(t.Context(), question())
 		wantIs(t, err, skyl.ErrContextLength, skyl.ErrBadRequest, cause)
-		if e, ok := errors.AsType[*skyl.Error](err); !ok || e.StatusCode != 400 || errors.Is(err, skyl.ErrServer) {
+		if e, ok := errors.AsType[*skyl.Error](err); !ok || e.StatusCode != http.StatusBadRequest || errors.Is(err, skyl.ErrServer) {
 			t.Errorf("the error is %v", err)
 		}
 	})

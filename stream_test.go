@@ -26,7 +26,10 @@ func TestStreamIsRetriedUntilItsFirstContent(t *testing.T) {
 				t.Fatal(name, err)
 			}
 			var types []skyl.EventType
-			for event := range skyl.Events(stream) {
+			for event, err := range skyl.Events(stream) {
+				if err != nil {
+					t.Fatal(err)
+				}
 				types = append(types, event.Type)
 			}
 			if !reflect.DeepEqual(types, []skyl.EventType{skyl.EventTextDelta, skyl.EventDone}) {
@@ -128,7 +131,7 @@ func TestLeavingTheLoopClosesTheStream(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range skyl.Events(stream) {
+	for range skyl.Events(stream) { //nolint:errcheck // leaving early is the point
 		break
 	}
 	if !f.opened[0].closed || stream.Next() || stream.Err() != nil || stream.Close() != nil {

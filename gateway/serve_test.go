@@ -56,7 +56,7 @@ func TestLargeSlowAndStalledCallers(t *testing.T) {
 	want(t, answer, 413, "32 MiB")
 
 	slowBody, noHeaders := dial(t, addr, 100, "{"), must(net.Dial("tcp", addr))
-	defer noHeaders.Close()
+	t.Cleanup(func() { _ = noHeaders.Close() })
 	upstream.Script(sandbox.Step{Delay: time.Second}) // a provider may take longer than a caller
 	body := hello("chat", "gemini/m", "")
 	wantOn(t, dial(t, addr, len(body), body), "skyl sandbox")

@@ -36,7 +36,7 @@ func TestItNeedsOnlyTheEnvironment(t *testing.T) {
 
 	quiet := gateway.WithLogger(slog.New(slog.DiscardHandler))
 	g := must(gateway.New(quiet))
-	defer g.Close()
+	t.Cleanup(func() { _ = g.Close() })
 	want(t, send(g, chatRoute, hello("chat", "groq/org/m", "")), 200, `"model":"org/m"`)
 	want(t, send(g, chatRoute, hello("chat", "m", "")), 404, "with one of groq\"")
 	want(t, send(g, chatRoute, hello("chat", "groq/m", ""), "Authorization", "", "X-Api-Key", clientKey), 200)
@@ -45,7 +45,7 @@ func TestItNeedsOnlyTheEnvironment(t *testing.T) {
 	}
 	want(t, send(g, "/readyz", "", "Authorization", ""), 200)
 	withDefault := must(gateway.New(quiet, gateway.WithDefaultProvider("groq")))
-	defer withDefault.Close()
+	t.Cleanup(func() { _ = withDefault.Close() })
 	want(t, send(withDefault, chatRoute, hello("chat", "org/m", "")), 200, `"model":"org/m"`)
 }
 

@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -48,7 +47,7 @@ func TestTheFeatureTableIsTrue(t *testing.T) {
 			case "Token counting":
 				_, _ = s.at(host).CountTokens(t.Context(), req)
 			case "Embeddings":
-				_, _ = s.at(host).Embed(t.Context(), &skyl.EmbedRequest{Model: cmp.Or(s.embedModel, s.model), Inputs: []string{"a"}})
+				_, _ = s.at(host).Embed(t.Context(), &skyl.EmbedRequest{Model: "an-embedding-model", Inputs: []string{"a"}})
 			default:
 				feature.add(req)
 				host.Status, host.Body = 200, workload.Answer(s.protocol, "{}")

@@ -2,6 +2,7 @@ package classify
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -103,28 +104,28 @@ func (f *failure) kind(status int, text string) error {
 	}
 	kind = cmp.Or(kind, kindOfStatus(status), f.firstKind(kindOfVagueCode), skyl.ErrServer)
 	p := patterns()
-	switch kind { //nolint:errorlint // kinds are compared, not chains
-	case skyl.ErrRateLimit:
+	switch {
+	case errors.Is(kind, skyl.ErrRateLimit):
 		switch {
 		case neverFits(text):
 			return skyl.ErrContextLength
 		case f.dailyQuota || p.emptyAccount.MatchString(text) || p.lastingLimit.MatchString(text):
 			return skyl.ErrQuota
 		}
-	case skyl.ErrAuth:
+	case errors.Is(kind, skyl.ErrAuth):
 		switch {
 		case p.emptyAccount.MatchString(text):
 			return skyl.ErrQuota
 		case status == http.StatusForbidden && p.policy.MatchString(text):
 			return skyl.ErrRefusal
 		}
-	case skyl.ErrBadRequest:
+	case errors.Is(kind, skyl.ErrBadRequest) && !errors.Is(kind, skyl.ErrContextLength):
 		return kindOfBadRequest(text)
-	case skyl.ErrNotFound: // a router's word for a model that exists and lacks a feature
+	case errors.Is(kind, skyl.ErrNotFound): // a router's word for a model that exists and lacks a feature
 		if strings.Contains(text, "no endpoints found that support") {
 			return skyl.ErrUnsupported
 		}
-	case skyl.ErrServer: // local servers report the request's own faults as 500
+	case errors.Is(kind, skyl.ErrServer): // local servers report the request's own faults as 500
 		switch {
 		case p.overflow.MatchString(text):
 			return skyl.ErrContextLength

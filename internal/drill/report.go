@@ -39,7 +39,7 @@ func newChart(rows []Row, columns int) chart {
 		longest = max(longest, r.Duration)
 	}
 	const unit = 100 * time.Millisecond
-	c := chart{step: (longest/time.Duration(columns)/unit + 1) * unit, highest: 1}
+	c := chart{step: (longest / time.Duration(columns)).Truncate(unit) + unit, highest: 1}
 	if c.step > time.Second { // or traffic that comes by the second would seem to pulse
 		c.step = (c.step + time.Second - 1).Truncate(time.Second)
 	}

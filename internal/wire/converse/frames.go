@@ -8,7 +8,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/classify"
