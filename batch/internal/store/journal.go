@@ -19,7 +19,7 @@ const (
 	formatVersion = 1
 )
 
-// An entry is one line of the journal. docs/batch.md describes it; change both together.
+// An entry is one line of the journal. docs/formats.md describes it; change both together.
 type entry struct {
 	Format   string   `json:"format,omitzero"`
 	Version  int      `json:"version,omitzero"`

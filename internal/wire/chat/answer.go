@@ -22,20 +22,7 @@ type answer struct {
 	Error         jsontext.Value `json:"error"`
 	Citations     jsontext.Value `json:"citations"`
 	SearchResults jsontext.Value `json:"search_results"`
-
-	Object      ignored `json:"object"`
-	Created     ignored `json:"created"`
-	ServiceTier ignored `json:"service_tier"`
-	Fingerprint ignored `json:"system_fingerprint"`
-	Obfuscation ignored `json:"obfuscation"`
 }
-
-// ignored is a member that every frame has and nothing needs. The codec finds a declared name at
-// once, but searches again in other letter cases for one that it does not know.
-type ignored struct{}
-
-// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
-func (*ignored) UnmarshalJSONFrom(dec *jsontext.Decoder) error { return dec.SkipValue() }
 
 // reset empties a for the next frame, and keeps the memory of its lists.
 func (a *answer) reset() {
