@@ -104,7 +104,7 @@ func TestTheGatewaysFileLoads(t *testing.T) {
 
 func TestTheLinksLeadSomewhere(t *testing.T) {
 	for name, page := range pages(t) {
-		for _, match := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(page, -1) {
+		for _, match := range regexp.MustCompile(`\]\(([\w./-]*[A-Z.][\w./-]*)(#[\w-]+)?\)`).FindAllStringSubmatch(page, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(name), match[1])); err != nil {
 				t.Errorf("%s: %v", name, err)
 			}

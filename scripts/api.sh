@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-apidiff() { go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 -m "$@" github.com/skyl-go/skyl; }
+apidiff() { GOFLAGS=-trimpath go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 -m "$@" github.com/skyl-go/skyl; }
 
 breaks=$(apidiff -incompatible api/skyl.export)
 if [[ -n $breaks ]]; then
