@@ -16,13 +16,14 @@ type Value[T any] struct {
 	provider string
 	create   func(context.Context) (*T, error)
 	value    atomic.Pointer[T]
-	flight   singleflight.Group
+	// share is a function so that printing a provider cannot race with the group behind it.
+	share func(key string, work func() (any, error)) <-chan singleflight.Result
 }
 
 // New returns a value that create makes for the named provider. Its context never ends, since
 // callers share its work, and its errors are of type *skyl.Error.
 func New[T any](provider string, create func(context.Context) (*T, error)) *Value[T] {
-	return &Value[T]{provider: provider, create: create}
+	return &Value[T]{provider: provider, create: create, share: new(singleflight.Group).DoChan}
 }
 
 // Get returns the value, or a *skyl.Error of the caller's own. It does not wait past the end of ctx.
@@ -30,7 +31,7 @@ func (v *Value[T]) Get(ctx context.Context) (*T, error) {
 	if value := v.value.Load(); value != nil {
 		return value, nil
 	}
-	done := v.flight.DoChan("", func() (any, error) {
+	done := v.share("", func() (any, error) {
 		if v.value.Load() != nil {
 			return nil, nil
 		}
