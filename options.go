@@ -71,7 +71,8 @@ func WithRetryAfterCap(d time.Duration) Option {
 
 // WithTimeout bounds each attempt, not the call: give the context a deadline for that. The default
 // is 10 minutes; a d that is not positive means none. An attempt that runs out is [ErrTimeout] and
-// is retried. For a stream the clock stops at the first content or the start of hidden reasoning.
+// is retried. For a stream the clock stops at the first content or the start of hidden reasoning,
+// which Chat Completions does not announce.
 // The wait for a [Pacer] does not count.
 func WithTimeout(d time.Duration) Option {
 	return func(s *settings) { s.timeout = d }

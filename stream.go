@@ -39,6 +39,7 @@ const (
 type StreamEvent struct {
 	Type EventType
 	// Index is the position in the final message of the part that the event belongs to.
+	// [EventProgress] and [EventDone] belong to none.
 	Index      int
 	Text       string
 	ToolCall   *ToolCall

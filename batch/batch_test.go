@@ -17,6 +17,7 @@ import (
 	"github.com/skyl-go/skyl/batch"
 	"github.com/skyl-go/skyl/internal/wiretest"
 	"github.com/skyl-go/skyl/provider/gemini"
+	"github.com/skyl-go/skyl/provider/openai"
 	"github.com/skyl-go/skyl/provider/openaicompat"
 	"github.com/skyl-go/skyl/sandbox"
 )
@@ -174,6 +175,20 @@ func TestATableOpensSafelyInASpreadsheet(t *testing.T) {
 	f.run(1, "")
 }
 
+func TestAnOpenAIBatchFileReachesItsOwnProtocolWhole(t *testing.T) {
+	const body = `{"model":"m","messages":[{"role":"user","content":"Hi"}],"seed":3,"frequency_penalty":0.5,"stop":["END"]}`
+	f := newFixture(t, `{"custom_id":"a","body":`+body+`}`)
+	f.Prompt, f.Provider = "", gemini.New(sandbox.Key, gemini.WithBaseURL(f.host.URL+"/v1beta"), gemini.WithHTTPClient(f.host.Client()))
+	f.run(0, "frequency_penalty")
+	f.Provider = openai.New(sandbox.Key, openai.WithBaseURL(f.host.URL+"/v1"), openai.WithHTTPClient(f.host.Client()))
+	f.host.Script(sandbox.Step{Body: "{\n" + `"choices":[{"message":{"content":"one"},"finish_reason":"stop","logprobs":{"content":[]}}]}`})
+	f.run(1, "")
+	if sent := string(f.host.Requests()[0].Body); sent != body || strings.Count(f.read(f.Output), "\n") != 1 {
+		t.Errorf("it sent %s and wrote %s", sent, f.read(f.Output))
+	}
+	wiretest.WantJSON(t, []byte(f.read(f.Output)), `{"content":[]}`, "response", "body", "choices", 0, "logprobs")
+}
+
 func TestAnOpenAIBatchFileRunsOnAnyProvider(t *testing.T) {
 	f := newFixture(t, `{"custom_id":"a","method":"POST","url":"/v1/chat/completions","body":{"model":"gpt","messages":[{"role":"user","content":"Hi"}]}}
 {"custom_id":"b","url":"/v1/responses","body":{"input":"Ho"}}
@@ -191,7 +206,7 @@ func TestAnOpenAIBatchFileRunsOnAnyProvider(t *testing.T) {
 	wiretest.WantJSON(t, lines[3], `400`, "response", "status_code")
 
 	f = newFixture(t, `{"custom_id":"a","body":{"n":2,"messages":[{"role":"user","content":"Hi"}]}}`)
-	f.Prompt = ""
+	f.Prompt, f.Request.System = "", "An override has the body translated."
 	f.run(0, "line 1: this model's provider cannot be given n")
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/skyl-go/skyl/batch/internal/rows"
 	"github.com/skyl-go/skyl/batch/internal/store"
 	"github.com/skyl-go/skyl/internal/jsonx"
+	"github.com/skyl-go/skyl/internal/relay"
 	"github.com/skyl-go/skyl/internal/serve"
 )
 
@@ -38,9 +39,10 @@ type openAIError struct {
 
 // openAIFile is the kind of job whose rows are requests already.
 type openAIFile struct {
+	provider  skyl.Provider // nil in a preview
 	overrides skyl.Request
 	parser    rows.ObjectParser
-	// hints are the fields that were left out and would not change an answer.
+	// hints are the fields that were left out of a translated body.
 	hints map[string]bool
 }
 
@@ -48,7 +50,7 @@ func newOpenAIFile(j *Job) (*openAIFile, error) {
 	if j.ID != "" || j.Request.ResponseFormat != nil {
 		return nil, errors.New("--id and --schema need a --prompt: an OpenAI batch file has its own custom_id and response_format")
 	}
-	return &openAIFile{overrides: j.Request, hints: map[string]bool{}}, nil
+	return &openAIFile{provider: j.Provider, overrides: j.Request, hints: map[string]bool{}}, nil
 }
 
 func (k *openAIFile) prepare(row rows.Row) (*task, error) {
@@ -98,10 +100,15 @@ func (k *openAIFile) decode(t *task, dialect serve.Dialect, body []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := call.Refuse(); err != nil {
-		return err
+	t.relay = &relay.Call{Untranslatable: call.Refuse()}
+	switch {
+	case k.relays(dialect) && !call.Stream:
+		t.relay.Protocol, t.relay.Body = dialect.Name(), body
+	case t.relay.Untranslatable != nil:
+		return t.relay.Untranslatable
+	default:
+		k.noteHints(call.Hints)
 	}
-	k.noteHints(call.Hints)
 	req := &call.Request
 	req.MaxTokens, req.Thinking = cmp.Or(k.overrides.MaxTokens, req.MaxTokens), cmp.Or(k.overrides.Thinking, req.Thinking)
 	req.ProviderOptions, req.Priority = k.overrides.ProviderOptions, skyl.PriorityLow
@@ -113,10 +120,19 @@ func (k *openAIFile) decode(t *task, dialect serve.Dialect, body []byte) error {
 		if o.err != nil {
 			return encodeOpenAI(t.id, "", nil, o.err)
 		}
+		if t.relay.Relayed {
+			return encodeOpenAI(t.id, o.response.RequestID, o.response.Raw, nil)
+		}
 		answer, err := dialect.Encode(call, o.response)
 		return encodeOpenAI(t.id, o.response.RequestID, answer, badOutput(err))
 	}
 	return req.Validate()
+}
+
+// relays reports whether bodies in dialect are sent as they are. Overrides need them translated.
+func (k *openAIFile) relays(dialect serve.Dialect) bool {
+	overridden := k.overrides.System != "" || k.overrides.MaxTokens > 0 || k.overrides.Thinking != nil
+	return !overridden && (k.provider == nil || relay.Speaks(k.provider, dialect.Name()))
 }
 
 func (k *openAIFile) decodeEmbeddings(t *task, body []byte) error {

@@ -78,7 +78,7 @@ func (p *plan) check(ctx context.Context, visit func(*task)) error {
 		}
 	case *openAIFile:
 		if len(k.hints) > 0 {
-			p.notify("these fields do not shape an answer, and are not sent: %s", quoted(slices.Sorted(maps.Keys(k.hints))))
+			p.notify("these fields are only hints, and are left out as the requests are translated: %s", quoted(slices.Sorted(maps.Keys(k.hints))))
 		}
 	}
 	return nil

@@ -42,6 +42,16 @@ func TestATornJournalAndOutputLoseOnlyTheTornRow(t *testing.T) {
 	}
 }
 
+func TestDamagedSettingsStopTheJob(t *testing.T) {
+	f := newFixture(t, threeRows)
+	f.run(3, "")
+	f.Request.Model, f.OnChange = "other", batch.Redo
+	f.run(3, "")
+	f.write(f.journal(), strings.Replace(f.read(f.journal()), "\n"+`{"format"`, "\n"+`X"format"`, 1))
+	f.Request.Model, f.OnChange = "m", batch.Refuse
+	f.run(0, "settings, is damaged")
+}
+
 func TestChangesAreNeverMixedInSilence(t *testing.T) {
 	for text, change := range map[string]func(*fixture){
 		`prompt was "Say {{.text}}"`: func(f *fixture) { f.Prompt += "!" },

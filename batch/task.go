@@ -6,6 +6,7 @@ import (
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/batch/internal/rows"
+	"github.com/skyl-go/skyl/internal/relay"
 )
 
 // A kind turns rows into tasks: by a template, or as the requests of an OpenAI batch file.
@@ -21,6 +22,8 @@ type task struct {
 	// One of request and embed is set.
 	request *skyl.Request
 	embed   *skyl.EmbedRequest
+	// relay is set for a request from an OpenAI batch file.
+	relay *relay.Call
 	// flaw fails the row without a call.
 	flaw error
 	// record returns the row's line of output, and why the row failed if it did.
@@ -35,6 +38,9 @@ type outcome struct {
 }
 
 func (t *task) send(ctx context.Context, client *skyl.Client) (o outcome) {
+	if t.relay != nil {
+		ctx = relay.With(ctx, t.relay)
+	}
 	if t.embed != nil {
 		o.embeddings, o.err = client.Embed(ctx, t.embed)
 	} else {

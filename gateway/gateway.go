@@ -98,6 +98,9 @@ func New(opts ...Option) (_ *Gateway, err error) {
 	if g.router, err = g.newRouter(&s); err != nil {
 		return nil, err
 	}
+	if err := g.checkKeyModels(); err != nil {
+		return nil, err
+	}
 	g.mux = g.routes()
 	return g, nil
 }

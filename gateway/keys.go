@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,6 +44,21 @@ func (g *Gateway) loadKeys(token string) error {
 	}
 	if len(g.keys) == 0 {
 		return errors.New("there is no client key, so anyone could spend the providers' keys: set SKYL_AUTH_TOKEN, or list keys in the configuration file")
+	}
+	return nil
+}
+
+// checkKeyModels finds a mistyped name in a key's list, which would lock the key out of that model.
+func (g *Gateway) checkKeyModels() error {
+	for _, key := range g.keys {
+		for i, pattern := range key.models {
+			if pattern.Wildcards() > 0 {
+				continue
+			}
+			if _, err := g.router.find(string(pattern)); err != nil {
+				return g.config.Fault(err, "keys", key.name, "models", strconv.Itoa(i))
+			}
+		}
 	}
 	return nil
 }

@@ -54,6 +54,7 @@ func TestABadProviderIsReportedWithItsLine(t *testing.T) {
 	for config, text := range map[string]string{
 		"models:\n  fast: [grok/m]":                                         `:3: models.fast.0: unknown provider "grok"`,
 		"providers:\n  mine: {type: openai, base_url: http://127.0.0.1/v1}": ":3: providers.mine: a provider of the type openai reads no variables",
+		"keys:\n  a: {key: {env: UPSTREAM_KEY}, models: [typo]}":            `:3: keys.a.models.0: the model "typo" is not known`,
 		"redis:\n  url: {env: UPSTREAM_KEY}":                                ":3: redis.url: the URL is not of the form",
 	} {
 		file := writeFile(t, filepath.Join(t.TempDir(), "skyl.yaml"), "version: 1\n"+config)
@@ -95,6 +96,13 @@ func TestClientKeysHaveModelsAndLimitsAndRotate(t *testing.T) {
 		want(t, as("web-1", "chat/m"), 401)
 		want(t, as("web-2", "chat/m"), 200)
 	})
+}
+
+func TestAStreamWithoutUsageIsStillCounted(t *testing.T) {
+	g, upstream := onSandbox(t, "")
+	upstream.Script(sandbox.Reply(strings.Repeat("four", 25)))
+	want(t, send(g, chatRoute, hello("chat", "chat/m", `,"stream":true`)), 200, "!total_tokens")
+	want(t, send(g, "/metrics", ""), 200, `skyl_gateway_tokens_total{gen_ai_token_type="output",skyl_key="default"} 25`)
 }
 
 func TestLogsAndMetrics(t *testing.T) {

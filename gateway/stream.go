@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -37,9 +38,21 @@ func (x *exchange) stream(ctx context.Context, call *serve.Call, req *skyl.Reque
 	if err != nil {
 		return err
 	}
-	defer upstream.Close()
+	generated := 0
+	defer func() {
+		upstream.Close()
+		// A relayed Chat stream has no usage unless its caller asked, nor has one that ends early.
+		if x.usage.OutputTokens == 0 {
+			x.usage.InputTokens = cmp.Or(x.usage.InputTokens, req.EstimateInputTokens())
+			x.usage.OutputTokens = (generated + bytesPerToken - 1) / bytesPerToken
+		}
+	}()
 	for upstream.Next() {
-		if err := d.send(upstream.Event()); err != nil {
+		event := upstream.Event()
+		if event.Type != relay.EventFrame {
+			generated += len(event.Text)
+		}
+		if err := d.send(event); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/skyl-go/skyl/internal/serve"
 )
 
+// bytesPerToken is for estimates.
+const bytesPerToken = 4
+
 // relayedHeaders go on to a target that speaks the caller's dialect. No other header of the caller's does.
 var relayedHeaders = []string{"Anthropic-Beta", "Openai-Beta"}
 
@@ -65,7 +68,7 @@ func (x *exchange) readCall(decode func([]byte, serve.Sealer) (*serve.Call, erro
 	// The target is the judge of this body. The client only needs a request of about its size.
 	standIn := &skyl.Request{Model: req.Model, MaxTokens: req.MaxTokens, Messages: []skyl.Message{skyl.UserText(string(body))}}
 	if len(req.Messages) > 0 { // which count media as tokens, and not as base64
-		const bytesPerToken = 4
+
 		standIn.Messages[0] = skyl.UserText(strings.Repeat(".", 1+bytesPerToken*req.EstimateInputTokens()))
 	}
 	return call, standIn, checkMembers(body)

@@ -137,6 +137,7 @@ func TestFieldsThatCannotBeTranslated(t *testing.T) {
 		want(t, send(g, "/v1/messages", hello("messages", "messages/m", marked+stream)), 200, "!Skyl-Warning")
 	}
 	want(t, send(g, chatRoute, hello("chat", "responses/m", `,"n":2`)), 200) // OpenAI speaks Chat too
+	want(t, send(g, "/v1/messages", hello("messages", "responses/m", `,"stop_sequences":["sandbox"]`)), 200, "!not a model")
 	before := upstream.Stats().Requests
 	for _, c := range [][4]string{
 		{"chat", "messages/m", `,"n":2`, `"param":"n"`}, {"messages", "chat/m", `,"top_k":5`, "top_k"},

@@ -39,7 +39,7 @@ type Limits struct {
 }
 
 // A Pacer is a [skyl.Pacer] for one process. It is safe for concurrent use, runs no goroutine,
-// and needs no closing. Its memory is bounded, whatever model names it sees.
+// and needs no closing. Its memory is bounded, whatever model names it sees. Make it with [New].
 type Pacer struct {
 	engine *engine.Engine
 }

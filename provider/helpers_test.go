@@ -53,7 +53,7 @@ func onAzure(name string, protocol sandbox.Protocol, opts ...azure.Option) subje
 }
 
 func onVertex(url, key string, client *http.Client) skyl.Provider {
-	return vertex.New(vertex.WithBaseURL(url), vertex.WithKeyFunc(fixedKey(key)), vertex.WithProject("p"), vertex.WithLocation("us-east5"), vertex.WithHTTPClient(client))
+	return vertex.New(vertex.WithBaseURL(url), vertex.WithTokenFunc(fixedKey(key)), vertex.WithProject("p"), vertex.WithLocation("us-east5"), vertex.WithHTTPClient(client))
 }
 
 var (

@@ -40,6 +40,20 @@ func TestOpenReadsEachProvidersVariables(t *testing.T) {
 	}
 }
 
+func TestARotatingKeyIsSentAsAFixedOneIs(t *testing.T) {
+	clearEnvironment(t)
+	for _, name := range provider.Names() {
+		headers := func(key provider.Option) string {
+			host := &wiretest.Host{Status: 500}
+			_, _ = must(provider.Open(name, key, provider.WithBaseURL("http://127.0.0.1"), provider.WithHTTPClient(host.Client()))).Complete(t.Context(), wiretest.Hello("m"))
+			return fmt.Sprint(host.Request.Header)
+		}
+		if fixed, rotating := headers(provider.WithAPIKey("k")), headers(provider.WithKeyFunc(fixedKey("k"))); fixed != rotating {
+			t.Errorf("%s: %s and %s", name, fixed, rotating)
+		}
+	}
+}
+
 func TestOpenNamesWhatIsMissing(t *testing.T) {
 	clearEnvironment(t)
 	t.Setenv("AZURE_OPENAI_API_KEY", "k")

@@ -73,7 +73,7 @@ type settings struct {
 // WithAPIKey sets the key. Empty is ignored.
 func WithAPIKey(key string) Option { return func(s *settings) { s.key = key } }
 
-// WithKeyFunc asks key for the API key on every attempt. For "vertex" it gives an access token.
+// WithKeyFunc asks key for the API key on every attempt.
 func WithKeyFunc(key func(context.Context) (string, error)) Option {
 	return func(s *settings) { s.keyFunc = key }
 }

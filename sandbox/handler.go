@@ -84,7 +84,10 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, dialect serve.Di
 	if err == nil {
 		err = read(x)
 	}
-	if err = cmp.Or(x.checkKey(h.key), err); err != nil {
+	if r.Pattern != "/" { // an unknown path does not say which header has the key
+		err = cmp.Or(x.checkKey(h.key), err)
+	}
+	if err != nil {
 		x.err = serve.ErrorFor(err)
 	}
 	h.judge(x)

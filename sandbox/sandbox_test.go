@@ -83,6 +83,9 @@ func TestRefusesWhatTheRealHostRefuses(t *testing.T) {
 	if got := post(t, server, messages, sandbox.Key, claude(use("a"), result("a"))); got.status != 200 {
 		t.Errorf("a sound history: %d %s", got.status, got.body)
 	}
+	if got := post(t, server, "/v1"+messages, "", hello); got.status != 404 || !strings.Contains(got.body, "/v1/v1/messages") {
+		t.Errorf("a wrong path: %d %s", got.status, got.body)
+	}
 	if got := post(t, server, messages, "wrong", hello); got.status != 401 || !strings.Contains(got.body, "authentication_error") {
 		t.Errorf("a wrong key: %d %s", got.status, got.body)
 	}

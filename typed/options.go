@@ -62,20 +62,47 @@ func WithMaxParallel(n int) Option {
 }
 
 // WithStream streams every turn and passes its events to fn, on the caller's goroutine. Each whole
-// turn ends with [skyl.EventDone]. An error from fn ends the run and drops the turn.
+// turn ends with [skyl.EventDone]. An error from fn ends the run and drops the turn. It may be repeated.
 func WithStream(fn func(skyl.StreamEvent) error) Option {
-	return func(s *settings) { s.onEvent = fn }
+	return func(s *settings) {
+		if first := s.onEvent; first == nil {
+			s.onEvent = fn
+		} else if fn != nil {
+			s.onEvent = func(event skyl.StreamEvent) error {
+				if err := first(event); err != nil {
+					return err
+				}
+				return fn(event)
+			}
+		}
+	}
 }
 
 // WithBeforeTools calls fn before each step's tools, also for the pending calls of a resumed
 // history. It may save the history and decline calls. An error ends the run with no tool run and the
-// other calls pending, which is how to stop for approval.
+// other calls pending, which is how to stop for approval. If it is repeated, they run in order.
 func WithBeforeTools(fn func(context.Context, *Step) error) Option {
-	return func(s *settings) { s.before = fn }
+	return func(s *settings) { s.before = inOrder(s.before, fn) }
 }
 
 // WithAfterTools calls fn once every call of a step has its result. An error ends the run.
 // Its context is never cancelled, so that the results of an interrupted run can still be saved.
+// If it is repeated, they run in order.
 func WithAfterTools(fn func(context.Context, *Step) error) Option {
-	return func(s *settings) { s.after = fn }
+	return func(s *settings) { s.after = inOrder(s.after, fn) }
+}
+
+func inOrder(first, second func(context.Context, *Step) error) func(context.Context, *Step) error {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return func(ctx context.Context, step *Step) error {
+		if err := first(ctx, step); err != nil {
+			return err
+		}
+		return second(ctx, step)
+	}
 }

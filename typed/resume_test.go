@@ -19,6 +19,19 @@ func reloaded(t *testing.T, messages []skyl.Message) (loaded []skyl.Message) {
 
 var threeCalls = calls(call("a", "note", `{"n":1}`), call("b", "note", `{"n":2}`), call("c", "note", `{"n":3}`))
 
+func TestASecondCallbackDoesNotReplaceTheFirst(t *testing.T) {
+	tools, ran := recorder()
+	client, _ := play(calls(call("a", "note", `{"n":1}`)), says("done"))
+	saved := 0
+	_, err := typed.Run(t.Context(), client, ask(), tools,
+		typed.WithBeforeTools(func(_ context.Context, s *typed.Step) error { s.Decline("a", "no"); return nil }),
+		typed.WithBeforeTools(func(context.Context, *typed.Step) error { saved++; return nil }))
+	wantErr(t, err, nil)
+	if wantRan(t, ran); saved != 1 {
+		t.Errorf("the second ran %d times", saved)
+	}
+}
+
 func TestStopForApprovalAndResume(t *testing.T) {
 	tools, ran := recorder()
 	client, model := play(threeCalls, says("done"))

@@ -51,7 +51,7 @@ func Scenarios() []Scenario {
 		Load:       Load{Calls: 6000, PerSecond: 100, Provider: outage(sandbox.Outage{})},
 		RemedyName: "budget", Remedy: func(Hosts) skyl.Option { return skyl.WithRetryBudget(0.1) },
 	}, {
-		Name: "failover", About: "100 calls a second for 100 s, and 503 for the first 60 s", Retries: 3,
+		Name: "failover", About: "100 calls a second for 100 s, and 503 for the first 60 s (only attempts at the primary are counted)", Retries: 3,
 		Load:       Load{Calls: 10_000, PerSecond: 100, Provider: outage(sandbox.Outage{Duration: time.Minute})},
 		RemedyName: "fallback", Remedy: func(hosts Hosts) skyl.Option {
 			return skyl.WithFallback(skyl.Fallback{Provider: providerAt(hosts.Backup)})

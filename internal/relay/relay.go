@@ -1,10 +1,11 @@
-// Package relay lets the gateway send a caller's own body through the client's retry loop
+// Package relay lets the gateway and a batch job send a caller's own body through the client's retry loop
 // to a target that speaks the caller's protocol.
 package relay
 
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/skyl-go/skyl"
 )
@@ -35,6 +36,17 @@ type Call struct {
 	// Each attempt sets these: whether its target got Body, and otherwise what the translation left out.
 	Relayed  bool
 	Warnings []string
+}
+
+// A Speaker lists a provider's protocols. Embedded under an unexported name, it adds nothing to the API.
+type Speaker []string
+
+func (s Speaker) speaks(protocol string) bool { return slices.Contains(s, protocol) }
+
+// Speaks reports whether p embeds a [Speaker] of protocol.
+func Speaks(p skyl.Provider, protocol string) bool {
+	speaker, ok := p.(interface{ speaks(string) bool })
+	return ok && speaker.speaks(protocol)
 }
 
 type contextKey struct{}

@@ -70,13 +70,14 @@ type Encoding struct {
 type Client struct {
 	Endpoint *httpcall.Endpoint
 	Codec    Codec
-	// Also, if set, is another protocol of the host, for a relayed body that is written in it.
+	// Also, if set, is the host's Chat Completions. It takes a relayed body that is written in it, and
+	// the stop sequences of a caller who is behind a relay and so cannot choose the protocol.
 	Also Codec
 }
 
-func (c Client) speaking(ctx context.Context) Client {
+func (c Client) speaking(ctx context.Context, req *skyl.Request) Client {
 	if c.Also != nil {
-		if relayed := relay.From(ctx); relayed != nil && relayed.Protocol == c.Also.Protocol() {
+		if relayed := relay.From(ctx); relayed != nil && (relayed.Protocol == c.Also.Protocol() || len(req.Stop) > 0) {
 			c.Codec = c.Also
 		}
 	}
@@ -85,7 +86,7 @@ func (c Client) speaking(ctx context.Context) Client {
 
 // Complete makes one attempt at a whole answer.
 func (c Client) Complete(ctx context.Context, req *skyl.Request) (*skyl.Response, error) {
-	c = c.speaking(ctx)
+	c = c.speaking(ctx, req)
 	reply, turn, err := c.send(ctx, req, Complete)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (c Client) Complete(ctx context.Context, req *skyl.Request) (*skyl.Response
 
 // Stream makes one attempt at a streamed answer.
 func (c Client) Stream(ctx context.Context, req *skyl.Request) (skyl.Stream, error) {
-	c = c.speaking(ctx)
+	c = c.speaking(ctx, req)
 	reply, turn, err := c.send(ctx, req, Stream)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ import (
 const DefaultTimeout = 250 * time.Millisecond
 
 // A Pacer is a [skyl.Pacer] for a fleet. It is safe for concurrent use and needs no closing.
+// Make it with [New].
 type Pacer struct{ engine *engine.Engine }
 
 // New returns a pacer of the named quota. Every process that uses the name should give the same

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/httpcall"
+	"github.com/skyl-go/skyl/internal/relay"
 	"github.com/skyl-go/skyl/internal/wire"
 	"github.com/skyl-go/skyl/internal/wire/chat"
 	"github.com/skyl-go/skyl/internal/wire/responses"
@@ -19,6 +20,7 @@ import (
 type Provider struct {
 	client  wire.Client
 	version string
+	speaker
 }
 
 var chatCodec = chat.Codec{Host: "azure"}
@@ -45,8 +47,10 @@ func New(key string, opts ...Option) *Provider {
 		}
 		c.BaseURL = base.String()
 	}
-	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: codec}, c.version}
+	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: codec}, c.version, speaker{codec.Protocol()}}
 }
+
+type speaker = relay.Speaker
 
 // A datedCodec names the deployment in the path.
 type datedCodec struct {

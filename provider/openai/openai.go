@@ -6,6 +6,7 @@ import (
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/httpcall"
+	"github.com/skyl-go/skyl/internal/relay"
 	"github.com/skyl-go/skyl/internal/wire"
 	"github.com/skyl-go/skyl/internal/wire/chat"
 	"github.com/skyl-go/skyl/internal/wire/responses"
@@ -15,7 +16,12 @@ const defaultBaseURL = "https://api.openai.com/v1"
 
 // A Provider speaks Responses, or Chat Completions with [WithChatCompletions]. It is also a
 // [skyl.Embedder] and a [skyl.TokenCounter], and is safe for concurrent use.
-type Provider struct{ client wire.Client }
+type Provider struct {
+	client wire.Client
+	speaker
+}
+
+type speaker = relay.Speaker
 
 var chatCodec = chat.Codec{Host: "openai"}
 
@@ -26,7 +32,7 @@ func New(key string, opts ...Option) *Provider {
 	for _, opt := range opts {
 		opt(&c)
 	}
-	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: c.codec, Also: chatCodec}}
+	return &Provider{wire.Client{Endpoint: httpcall.New(c.Config), Codec: c.codec, Also: chatCodec}, speaker{c.codec.Protocol(), relay.Chat}}
 }
 
 // Name returns "openai", or the name given to [WithName].

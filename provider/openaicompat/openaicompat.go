@@ -13,12 +13,14 @@ import (
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/httpcall"
+	"github.com/skyl-go/skyl/internal/relay"
 	"github.com/skyl-go/skyl/internal/wire"
 	"github.com/skyl-go/skyl/internal/wire/chat"
 )
 
 // A Provider speaks to one host. It is safe for concurrent use, and printing it shows no key.
 type Provider struct {
+	speaker
 	client wire.Client
 	chat   chat.Codec
 }
@@ -31,8 +33,10 @@ func New(opts ...Option) *Provider {
 	}
 	c.Name = cmp.Or(c.Name, c.dialect, "compat")
 	codec := chat.Codec{Host: cmp.Or(c.dialect, c.Name)}
-	return &Provider{client: wire.Client{Endpoint: httpcall.New(c.Config), Codec: codec}, chat: codec}
+	return &Provider{client: wire.Client{Endpoint: httpcall.New(c.Config), Codec: codec}, chat: codec, speaker: speaker{relay.Chat}}
 }
+
+type speaker = relay.Speaker
 
 // An Option configures [New].
 type Option func(*config)
@@ -69,7 +73,8 @@ func WithKeyFunc(key func(context.Context) (string, error)) Option {
 func WithName(name string) Option { return func(c *config) { c.Name = name } }
 
 // WithDialect selects a known host's form of the protocol, for a provider with another name.
-func WithDialect(host string) Option { return func(c *config) { c.dialect = host } }
+// It takes the host's short name, such as "groq". Any other selects the plain form.
+func WithDialect(name string) Option { return func(c *config) { c.dialect = name } }
 
 // Name implements [skyl.Provider].
 func (p *Provider) Name() string { return p.client.Endpoint.Name() }

@@ -35,7 +35,7 @@ func WithLocation(location string) Option {
 }
 
 // WithCredentials takes access tokens from credentials, in place of the application default
-// credentials. They need the cloud-platform scope. [WithAPIKey] and [WithKeyFunc] come first.
+// credentials. They need the cloud-platform scope. A key or [WithTokenFunc] comes first.
 func WithCredentials(credentials *auth.Credentials) Option {
 	return func(c *config) { c.credentials = credentials }
 }
@@ -46,13 +46,24 @@ func WithAPIKey(key string) Option {
 	return func(c *config) {
 		if strings.TrimSpace(key) != "" {
 			c.SetKey(key)
-			c.KeyHeader = "X-Goog-Api-Key"
+			c.KeyHeader = keyHeader
 		}
 	}
 }
 
-// WithKeyFunc asks token for an OAuth access token on every attempt. Nil is ignored.
-func WithKeyFunc(token func(context.Context) (string, error)) Option {
+// WithKeyFunc is [WithAPIKey] for a key that rotates: key is asked on every attempt. Nil is ignored.
+func WithKeyFunc(key func(context.Context) (string, error)) Option {
+	return func(c *config) {
+		if key != nil {
+			c.Key, c.KeyHeader = key, keyHeader
+		}
+	}
+}
+
+const keyHeader = "X-Goog-Api-Key"
+
+// WithTokenFunc asks token for an OAuth access token on every attempt, in place of a key. Nil is ignored.
+func WithTokenFunc(token func(context.Context) (string, error)) Option {
 	return func(c *config) {
 		if token != nil {
 			c.Key, c.KeyHeader = token, ""

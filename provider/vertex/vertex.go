@@ -26,7 +26,7 @@ type Provider struct {
 	site *lazy.Value[site]
 }
 
-// New returns a provider. Of its credentials the first counts: [WithAPIKey] or [WithKeyFunc],
+// New returns a provider. Of its credentials the first counts: a key or [WithTokenFunc],
 // [WithCredentials], and the application default credentials.
 //
 // New reads only environment variables. The default credentials are looked for at the first

@@ -101,6 +101,9 @@ func (r *replay) read(line []byte) error {
 	switch {
 	case e.Format == formatName && e.Version > formatVersion:
 		return fmt.Errorf("it has version %d of the format, and this skyl reads version %d: use a newer skyl", e.Version, formatVersion)
+	case (err != nil || e.Format == "" && e.Record == nil) && recordsSettings(line):
+		// Without it, answers would be taken for those of other settings.
+		return fmt.Errorf("the line at byte %d, which holds the job's settings, is damaged: mend it, or choose another output", r.size)
 	case r.size == 0 && (err != nil || e.Format != formatName):
 		return errNotJournal
 	case err != nil || e.Record != nil && SumOf(e.Record) != e.Sum:
@@ -123,6 +126,10 @@ func (r *replay) read(line []byte) error {
 		r.place(&e, len(line))
 	}
 	return nil
+}
+
+func recordsSettings(line []byte) bool {
+	return bytes.Contains(line, []byte(`"settings":{`)) && !bytes.Contains(line, []byte(`"record":`)) || bytes.HasPrefix(line, []byte(`{"format":"`+formatName))
 }
 
 func (r *replay) place(e *entry, length int) {

@@ -51,10 +51,11 @@ type schema struct {
 	MaxItems    *int             `json:"maxItems"`
 	UniqueItems bool             `json:"uniqueItems"`
 
-	MinLength int    `json:"minLength"`
-	MaxLength *int   `json:"maxLength"`
-	Format    string `json:"format"`
-	Pattern   string `json:"pattern"`
+	MinLength       int    `json:"minLength"`
+	MaxLength       *int   `json:"maxLength"`
+	Format          string `json:"format"`
+	ContentEncoding string `json:"contentEncoding"`
+	Pattern         string `json:"pattern"`
 
 	Minimum          *float64       `json:"minimum"`
 	Maximum          *float64       `json:"maximum"`

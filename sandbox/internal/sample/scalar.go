@@ -2,6 +2,7 @@ package sample
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
@@ -80,6 +81,9 @@ func (m *maker) text(s *schema) (jsontext.Value, error) {
 	// Go reads no lookahead or back-reference. Such a pattern is left out, as some hosts do.
 	if pattern, err := syntax.Parse(s.Pattern, syntax.Perl); err == nil && s.Pattern != "" {
 		return m.matching(pattern, s.MinLength, longest)
+	}
+	if s.ContentEncoding == "base64" {
+		return jsonx.Quote(base64.StdEncoding.EncodeToString([]byte("sample"))), nil
 	}
 	if text, ok := formats[s.Format]; ok {
 		return jsonx.Quote(text), nil
