@@ -30,16 +30,12 @@ type upstream struct {
 // speaks reports whether model can be given a body in that dialect as it is.
 func (u *upstream) speaks(dialect, model string) bool {
 	switch u.kind {
-	case "openai":
-		return dialect != relay.Messages
 	case "anthropic":
 		return dialect == relay.Messages
 	case "vertex":
 		return dialect == relay.Messages && strings.Contains(model, "claude")
-	case "gemini", "bedrock":
-		return false
 	default:
-		return dialect == relay.Chat
+		return relay.Speaks(u.Provider, dialect)
 	}
 }
 

@@ -86,9 +86,6 @@ type record struct {
 }
 
 func (r *record) add(req *Request) {
-	if r.limit <= 0 {
-		return
-	}
 	r.requests, r.bytes = append(r.requests, *req), r.bytes+len(req.Body)
 	for len(r.requests) > r.limit || r.bytes > maxRecordBytes && len(r.requests) > 1 {
 		r.bytes -= len(r.requests[0].Body)

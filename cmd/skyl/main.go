@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -17,18 +16,13 @@ import (
 // exitInterrupted is what a shell reports for a program that Ctrl-C ended.
 const exitInterrupted = 130
 
-// An exitError ends the program with its own status. With a nil err nothing is printed.
+// An exitError ends the program with its own status.
 type exitError struct {
 	code int
 	err  error
 }
 
-func (e exitError) Error() string {
-	if e.err == nil {
-		return fmt.Sprintf("exit status %d", e.code)
-	}
-	return e.err.Error()
-}
+func (e exitError) Error() string { return e.err.Error() }
 
 func (e exitError) Unwrap() error { return e.err }
 
@@ -68,8 +62,6 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	default:
 		exit = exitError{1, err}
 	}
-	if exit.err != nil {
-		notice(root.ErrOrStderr(), "%v", exit.err)
-	}
+	notice(root.ErrOrStderr(), "%v", exit.err)
 	return exit.code
 }

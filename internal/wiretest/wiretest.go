@@ -70,9 +70,6 @@ func Hello(model string) *skyl.Request {
 	return &skyl.Request{Model: model, Messages: []skyl.Message{skyl.UserText("Hello.")}}
 }
 
-// User returns a user message of parts.
-func User(parts ...skyl.Part) skyl.Message { return skyl.Message{Role: skyl.RoleUser, Parts: parts} }
-
 // Assistant returns an assistant message of parts.
 func Assistant(parts ...skyl.Part) skyl.Message {
 	return skyl.Message{Role: skyl.RoleAssistant, Parts: parts}

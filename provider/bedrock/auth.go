@@ -22,10 +22,6 @@ import (
 	"github.com/skyl-go/skyl/internal/wire/converse"
 )
 
-func loadDefaults(ctx context.Context, region string) (aws.Config, error) {
-	return awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(region))
-}
-
 // connect works out the region and the way to authenticate.
 func (c *config) connect(ctx context.Context) (*endpoints, error) {
 	region, signs := c.region, c.Key == nil
@@ -33,7 +29,7 @@ func (c *config) connect(ctx context.Context) (*endpoints, error) {
 	s := &signer{credentials: c.credentials, v4: v4.NewSigner()}
 	s.proven.Store(c.credentials != nil)
 	if region == "" && needsRegion || signs && c.credentials == nil {
-		defaults, err := c.loadDefaults(ctx, region)
+		defaults, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(region))
 		if err != nil {
 			return nil, noCredentials(err)
 		}

@@ -32,7 +32,7 @@ type endpoints struct {
 // New reads only environment variables. The shared AWS files and the chain are read at the first
 // attempt, which fails with an error that says what to set if they give no region or credentials.
 func New(opts ...Option) *Provider {
-	c := &config{Config: httpcall.Config{Name: "bedrock"}, loadDefaults: loadDefaults}
+	c := &config{Config: httpcall.Config{Name: "bedrock"}}
 	for _, opt := range opts {
 		opt(c)
 	}

@@ -15,8 +15,6 @@ type config struct {
 	httpcall.Config
 	region      string
 	credentials aws.CredentialsProvider
-	// loadDefaults reads the AWS SDK's shared configuration.
-	loadDefaults func(ctx context.Context, region string) (aws.Config, error)
 }
 
 // An Option configures [New].

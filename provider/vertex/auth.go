@@ -65,7 +65,7 @@ func address(location string) string {
 func (c *config) useCredentials(ctx context.Context) (err error) {
 	found := c.credentials
 	if found == nil {
-		if found, err = c.detect(); err != nil {
+		if found, err = detectDefault(); err != nil {
 			return noCredentials(err)
 		}
 	}

@@ -15,8 +15,6 @@ type config struct {
 	httpcall.Config
 	project, location string
 	credentials       *auth.Credentials
-	// detect finds the application default credentials.
-	detect func() (*auth.Credentials, error)
 }
 
 // An Option configures [New].

@@ -32,7 +32,7 @@ type Provider struct {
 // New reads only environment variables. The default credentials are looked for at the first
 // attempt, which fails with an error that says what to set if there are none, or no project.
 func New(opts ...Option) *Provider {
-	c := &config{Config: httpcall.Config{Name: "vertex"}, detect: detectDefault}
+	c := &config{Config: httpcall.Config{Name: "vertex"}}
 	for _, opt := range opts {
 		opt(c)
 	}

@@ -99,7 +99,7 @@ func (e *encoder) setTools() error {
 	}
 	e.body.Tools = make([]tool, len(tools))
 	for i, t := range tools {
-		parameters, err := ToolSchema(t)
+		parameters, err := wire.ToolSchema(t)
 		if err != nil {
 			return err
 		}

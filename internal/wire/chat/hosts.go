@@ -100,13 +100,13 @@ var (
 	usualEfforts  = efforts{"none", "medium", "low", "medium", "high", "high"}
 	alwaysReasons = efforts{"", "medium", "low", "medium", "high", "high"}
 	// The oldest limit that OpenAI's imitators are known to enforce.
-	shortIDs = history.IDRule{MaxLength: 40}
+	shortIDs = history.IDRule{MaxLength: usualIDLength}
 	nineIDs  = history.IDRule{MaxLength: 9, Exact: true}
 	gptOSS   = withEfforts(alwaysReasons, "gpt-oss")
 )
 
 var hosts = map[string]host{
-	"compat": {efforts: usualEfforts, ids: history.IDRule{MaxLength: 40, Plain: true}, embedInputs: 96},
+	"compat": {efforts: usualEfforts, ids: history.IDRule{MaxLength: usualIDLength, Plain: true}, embedInputs: 96},
 	"openai": {
 		completionTokens: true, ids: shortIDs, cache: cacheBreakpoint, families: openAIFamilies,
 		efforts:     efforts{"none", "medium", "low", "medium", "high", "max"},

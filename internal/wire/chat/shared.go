@@ -2,14 +2,10 @@ package chat
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/skyl-go/skyl"
-	"github.com/skyl-go/skyl/internal/jsonx"
 	"github.com/skyl-go/skyl/internal/wire"
 )
 
@@ -68,18 +64,6 @@ func (m Model) nearestEffort(on bool, asked skyl.Effort, warnings *wire.Warnings
 		warnings.Warn("the effort %s was sent as %s, the nearest that %s has", asked, word, m.id)
 	}
 	return word
-}
-
-// ToolSchema returns the schema of tool's parameters.
-func ToolSchema(tool skyl.Tool) (jsontext.Value, error) {
-	if tool.Parameters == nil {
-		return jsontext.Value(`{"type":"object","properties":{}}`), nil
-	}
-	schema, err := jsonx.Schema(tool.Parameters)
-	if err != nil {
-		return nil, fmt.Errorf("the Parameters of tool %q: %w", tool.Name, err)
-	}
-	return schema, nil
 }
 
 // SchemaName makes a label legal: at most 64 letters, digits, _ and -.

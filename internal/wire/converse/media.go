@@ -32,8 +32,7 @@ func newMedia(mediaType string, data []byte, url string) (*media, string, error)
 	if m.Source.S3.URI = url; url == "" {
 		m.Source.Bytes = data
 	}
-	mediaType, _, _ = strings.Cut(cmp.Or(mediaType, mime.TypeByExtension(path.Ext(url))), ";")
-	return m, strings.ToLower(strings.TrimSpace(mediaType)), nil
+	return m, wire.BareMediaType(cmp.Or(mediaType, mime.TypeByExtension(path.Ext(url)))), nil
 }
 
 func imageBlock(image skyl.Image) (*media, error) {

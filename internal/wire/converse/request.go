@@ -103,8 +103,6 @@ func (e *encoder) offersTools() bool {
 	return len(e.req.Tools) > 0 && (e.req.ToolChoice == nil || e.req.ToolChoice.Mode != skyl.ToolChoiceNone)
 }
 
-var noParameters = jsontext.Value(`{"type":"object","properties":{}}`)
-
 func (e *encoder) addTools() error {
 	if !e.offersTools() {
 		e.toolsAsText = e.req.ProviderOptions["toolConfig"] == nil
@@ -112,14 +110,12 @@ func (e *encoder) addTools() error {
 	}
 	config := &e.body.Tools
 	for _, from := range e.req.Tools {
-		var t tool
-		t.Spec.Name, t.Spec.Description, t.Spec.Input.Schema = from.Name, from.Description, noParameters
-		if from.Parameters != nil {
-			var err error
-			if t.Spec.Input.Schema, err = jsonx.Schema(from.Parameters); err != nil {
-				return fmt.Errorf("the Parameters of tool %q: %w", from.Name, err)
-			}
+		schema, err := wire.ToolSchema(from)
+		if err != nil {
+			return err
 		}
+		var t tool
+		t.Spec.Name, t.Spec.Description, t.Spec.Input.Schema = from.Name, from.Description, schema
 		config.Tools = append(config.Tools, t)
 		if from.Cache != nil && e.family.cache == cachePrompt {
 			e.out.Warn("this model takes no cache mark on a tool, so it was not sent")

@@ -114,8 +114,8 @@ func declare(tools []skyl.Tool) ([]toolGroup, error) {
 			continue
 		}
 		var err error
-		if functions[i].Parameters, err = jsonx.Schema(tool.Parameters); err != nil {
-			return nil, fmt.Errorf("the Parameters of tool %q: %w", tool.Name, err)
+		if functions[i].Parameters, err = wire.ToolSchema(tool); err != nil {
+			return nil, err
 		}
 	}
 	return []toolGroup{{functions}}, nil

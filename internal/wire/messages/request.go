@@ -105,9 +105,9 @@ func (e *encoder) addTools() error {
 	}
 	e.body.Tools = make([]tool, len(e.req.Tools))
 	for i, t := range e.req.Tools {
-		schema, err := inputSchema(t.Parameters)
+		schema, err := inputSchema(t)
 		if err != nil {
-			return fmt.Errorf("the Parameters of tool %q: %w", t.Name, err)
+			return err
 		}
 		e.body.Tools[i] = tool{Name: t.Name, Description: t.Description, Schema: schema}
 		e.mark(&e.body.Tools[i].Cache, t.Cache)
@@ -116,12 +116,9 @@ func (e *encoder) addTools() error {
 }
 
 // inputSchema adds the type where it is left implied, which other providers allow.
-func inputSchema(parameters any) (jsontext.Value, error) {
-	if parameters == nil {
-		return jsontext.Value(`{"type":"object","properties":{}}`), nil
-	}
+func inputSchema(t skyl.Tool) (jsontext.Value, error) {
 	const objectType = `"type":"object"`
-	schema, err := jsonx.Schema(parameters)
+	schema, err := wire.ToolSchema(t)
 	if err != nil || bytes.HasPrefix(schema, []byte("{"+objectType)) || bytes.HasSuffix(schema, []byte(objectType+"}")) {
 		return schema, err
 	}

@@ -100,7 +100,7 @@ func (e *encoder) setTools() error {
 		e.body.Tools = make([]tool, len(e.req.Tools))
 	}
 	for i, t := range e.req.Tools {
-		schema, err := chat.ToolSchema(t)
+		schema, err := wire.ToolSchema(t)
 		if err != nil {
 			return err
 		}
