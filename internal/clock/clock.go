@@ -3,7 +3,9 @@
 package clock
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,7 +28,10 @@ func Since(t time.Time) time.Duration {
 // Remaining returns the time left before ctx's deadline, if it has one.
 func Remaining(ctx context.Context) (time.Duration, bool) {
 	deadline, ok := ctx.Deadline()
-	return time.Until(deadline), ok
+	if !ok {
+		return 0, false
+	}
+	return -Since(deadline), true
 }
 
 // After returns a channel that receives once d has passed, and a function that releases its timer.
@@ -37,6 +42,14 @@ func After(d time.Duration) (due <-chan time.Time, stop func() bool) {
 	}
 	timer := time.NewTimer(d)
 	return timer.C, timer.Stop
+}
+
+// AfterFunc is [time.AfterFunc] on this clock. It returns the timer's Stop.
+func AfterFunc(d time.Duration, f func()) (stop func() bool) {
+	if s := simulated.Load(); s != nil {
+		return s.afterFunc(d, func() { go f() })
+	}
+	return time.AfterFunc(d, f).Stop
 }
 
 // Sleep waits for d, or returns ctx's error as soon as it is done.
@@ -60,9 +73,35 @@ func WithTimeoutCause(ctx context.Context, d time.Duration, cause error) (contex
 		return context.WithTimeoutCause(ctx, d, cause)
 	}
 	inner, cancel := context.WithCancelCause(ctx)
-	stop := s.afterFunc(d, func() { cancel(cause) })
-	return inner, func() {
+	timed := &timedContext{Context: inner, deadline: s.now().Add(d)}
+	stop := s.afterFunc(d, func() {
+		timed.expired.Store(inner.Err() == nil)
+		cancel(cmp.Or(cause, context.DeadlineExceeded))
+	})
+	return timed, func() {
 		stop()
 		cancel(nil)
 	}
+}
+
+// A timedContext has a deadline on the simulated clock.
+type timedContext struct {
+	context.Context
+	deadline time.Time
+	expired  atomic.Bool
+}
+
+func (c *timedContext) Deadline() (time.Time, bool) {
+	if outer, ok := c.Context.Deadline(); ok && outer.Before(c.deadline) {
+		return outer, true
+	}
+	return c.deadline, true
+}
+
+func (c *timedContext) Err() error {
+	err := c.Context.Err()
+	if err != nil && c.expired.Load() {
+		return context.DeadlineExceeded
+	}
+	return err
 }
