@@ -60,8 +60,8 @@ func TestWaitNeverOverflows(t *testing.T) {
 			wantUniform(t, 0, b.max, func() time.Duration { return b.afterAttempt(n) })
 		}
 	}
-	unbounded := backoff{hintCap: longest}
-	wantUniform(t, longest-time.Hour, longest, func() time.Duration { return unbounded.afterHint(longest - time.Hour) })
+	unbounded := backoff{hintCap: longest - time.Hour}
+	wantUniform(t, longest-2*time.Hour, longest-time.Hour, func() time.Duration { return unbounded.afterHint(longest-2*time.Hour, unlimited, 0) })
 }
 
 func TestHintIsJitteredAndCapped(t *testing.T) {
@@ -74,7 +74,7 @@ func TestHintIsJitteredAndCapped(t *testing.T) {
 		{300 * s, 240 * s, 300 * s},
 		{24 * time.Hour, 240 * s, 300 * s},
 	} {
-		wantUniform(t, c.low, c.high, func() time.Duration { return b.afterHint(c.hint) })
+		wantUniform(t, c.low, c.high, func() time.Duration { return b.afterHint(c.hint, unlimited, 0) })
 	}
 }
 

@@ -1,11 +1,13 @@
 package skyl
 
 import (
+	"hash/maphash"
 	"math"
 	"sync"
 	"time"
 
 	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/lru"
 )
 
 const (
@@ -16,49 +18,90 @@ const (
 	creditLife = 10 * time.Second
 )
 
-// A retryBudget earns a fraction of a retry with each call. A nil one allows every retry.
-type retryBudget struct {
+// maxScopeBudgets bounds the memory that tenants can take.
+const maxScopeBudgets = 16384
+
+// retryBudgets are a client's budget, and one for the rate limits of each scope, so that one
+// tenant's quota cannot spend the retries of the others. A nil one allows every retry.
+type retryBudgets struct {
 	ratio float64
+	seed  maphash.Seed
 
-	mu      sync.Mutex
-	balance float64 // drifts toward budgetReserve from either side
-	updated time.Time
+	mu     sync.Mutex
+	shared retryBudget
+	scoped *lru.Map[uint64, *retryBudget]
 }
 
-func newRetryBudget(ratio float64) *retryBudget {
-	return &retryBudget{ratio: min(ratio, math.MaxInt32), balance: budgetReserve}
+func newRetryBudgets(ratio float64) *retryBudgets {
+	worth := func(b *retryBudget) lru.Worth {
+		if b.balance() < budgetReserve-1 {
+			return lru.Learned
+		}
+		return lru.Blank
+	}
+	return &retryBudgets{
+		ratio: min(ratio, math.MaxInt32), seed: maphash.MakeSeed(), scoped: lru.New[uint64](maxScopeBudgets, worth),
+	}
 }
 
-func (b *retryBudget) earn() {
+// earn credits one call of scope.
+func (b *retryBudgets) earn(scope string) {
 	if b == nil {
 		return
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.drift()
-	b.balance += b.ratio
+	b.shared.add(b.ratio)
+	if scope != "" {
+		b.of(scope).add(b.ratio)
+	}
 }
 
-func (b *retryBudget) spend() bool {
+// spend takes one retry from scope's budget, or with no scope from the shared one.
+func (b *retryBudgets) spend(scope string) bool {
 	if b == nil {
 		return true
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.drift()
-	if b.balance < 1 {
+	budget := b.of(scope)
+	if budget.balance() < 1 {
 		return false
 	}
-	b.balance--
+	budget.add(-1)
 	return true
 }
 
-func (b *retryBudget) drift() {
+func (b *retryBudgets) of(scope string) *retryBudget {
+	if scope == "" {
+		return &b.shared
+	}
+	key := maphash.String(b.seed, scope)
+	budget := b.scoped.Get(key)
+	if budget == nil {
+		budget = &retryBudget{}
+		b.scoped.Add(key, budget)
+	}
+	return budget
+}
+
+// A retryBudget drifts toward its reserve from either side. The zero value holds the reserve.
+type retryBudget struct {
+	surplus float64 // above the reserve, when it was updated
+	updated time.Time
+}
+
+func (b *retryBudget) balance() float64 {
+	b.add(0)
+	return budgetReserve + b.surplus
+}
+
+func (b *retryBudget) add(retries float64) {
 	now := clock.Now()
 	life := creditLife
-	if b.balance < budgetReserve {
+	if b.surplus < 0 {
 		life = reserveRefill
 	}
 	kept := math.Exp(-now.Sub(b.updated).Seconds() / life.Seconds())
-	b.balance, b.updated = budgetReserve+(b.balance-budgetReserve)*kept, now
+	b.surplus, b.updated = b.surplus*kept+retries, now
 }

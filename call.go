@@ -6,28 +6,44 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/health"
 )
 
-// A call is one operation of a Client, from its first attempt to its last.
+// A call is one operation of a Client, from its first attempt to its last. Only its caller's
+// goroutine uses it.
 type call struct {
 	*settings
+	health    *health.Table
 	info      CallInfo
-	admission Admission // but for the target
+	do        operation
+	admission Admission // what is the same for every target
 	routes    []route
-	current   *route
-	round     int
-	attempts  int
-	usage     Usage
+	started   time.Time
 	observed  []func(CallResult)
+
+	round     int
+	roundAt   time.Time
+	noRetries error
+	// decisive is the route whose failure is a verdict on the whole call, if any.
+	decisive *route
+
+	sent     int
+	attempts []Attempt // that have ended
+	// sky is set where an attempt may have to run beside another.
+	sky *sky
+
+	// Room for the usual call, with one target and one attempt, which then needs no more allocations.
+	oneRoute   [1]route
+	oneAttempt [1]Attempt
 }
 
-func (c *Client) newCall(op Operation, model string, req *Request) *call {
+func (c *Client) newCall(op Operation, model string, req *Request, do operation) *call {
 	call := &call{
-		settings: &c.settings,
-		info:     CallInfo{Operation: op, Provider: c.targets[0].name, Model: model, Request: req},
+		settings: &c.settings, health: c.health, do: do, round: 1,
+		info: CallInfo{Operation: op, Provider: c.targets[0].name, Model: model, Request: req},
 	}
 	if len(call.hooks)+len(call.observers) > 0 {
 		call.info.CallID = fmt.Sprintf("%016x", rand.Uint64())
@@ -35,121 +51,164 @@ func (c *Client) newCall(op Operation, model string, req *Request) *call {
 	targets := c.targets[:1]
 	if call.generates() {
 		targets = c.targets
-		if slices.ContainsFunc(targets, func(t target) bool { return t.Pacer != nil }) {
-			call.admission = Admission{InputTokens: req.EstimateInputTokens(), OutputTokens: req.MaxTokens, Priority: req.Priority}
-		}
 	}
-	call.routes = make([]route, len(targets))
+	call.routes, call.attempts = slices.Grow(call.oneRoute[:0], len(targets)), call.oneAttempt[:0]
 	for i := range targets {
-		call.routes[i] = newRoute(&targets[i], model, req)
+		call.routes = append(call.routes, newRoute(&targets[i], model, req, call.idleTimeout))
 	}
 	return call
 }
 
+// generates reports whether the call asks for an answer. Only those fail over, and have a say in health.
 func (c *call) generates() bool {
 	return c.info.Operation == OpComplete || c.info.Operation == OpStream
 }
 
-// run is the one retry loop. It returns the attempt that succeeded, which the caller must finish.
-func (c *call) run(ctx context.Context, try func(context.Context, *attempt) error) (*attempt, error) {
+// begin starts the call, and returns its context.
+func (c *call) begin(ctx context.Context) context.Context {
+	ctx = withScope(ctx, c.admission.Scope)
 	for _, observer := range c.observers {
 		var end func(CallResult)
 		ctx, end = observer.StartCall(ctx, c.info)
 		c.observed = append(c.observed, end)
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, c.fail(err)
+	c.started = clock.Now()
+	if ctx.Err() == nil {
+		c.budget.earn(c.admission.Scope)
 	}
-	c.budget.earn()
-	c.startRound(&c.routes[0])
-	for {
-		a, err := c.admit(ctx)
-		if err == nil {
-			if err = a.run(ctx, try); err == nil {
-				return a, nil
-			}
-		}
-		next := c.decide(ctx, err)
-		if a != nil {
-			a.event.WillRetry, a.event.RetryIn = next.route != nil, next.wait
-			a.finish(err)
-		}
-		if next.route == nil {
-			return nil, c.fail(next.reason)
-		}
-		if err := clock.Sleep(ctx, next.wait); err != nil {
-			return nil, c.fail(err)
-		}
-		c.follow(next)
-	}
+	return ctx
 }
 
-// runUnary runs an operation that is over when try returns.
-func runUnary[T any](ctx context.Context, c *call, try func(context.Context, *attempt) (T, error)) (T, error) {
-	var result, zero T
-	a, err := c.run(ctx, func(ctx context.Context, a *attempt) (err error) {
-		if a.route.Timeout > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = clock.WithTimeoutCause(ctx, a.route.Timeout, errAttemptTimeout)
-			defer cancel()
+// run is the one retry loop. It returns the attempt that succeeded, which is yet to be recorded.
+func (c *call) run(ctx context.Context) (*flight, error) {
+	defer c.groundAll(ctx) // also if a hook panics
+	next := c.plan(ctx)
+	for next.action != giveUp {
+		landed := c.follow(ctx, next)
+		if landed == nil {
+			next = c.plan(ctx)
+			continue
 		}
-		if result, err = try(ctx, a); err != nil {
-			return a.explain(ctx, err)
+		if landed.result.err == nil {
+			return landed, nil
 		}
-		return nil
-	})
+		c.learn(ctx, landed)
+		next = c.plan(ctx)
+		c.record(landed, next)
+	}
+	c.groundAll(ctx)
+	return nil, c.fail(next.reason)
+}
+
+// runWhole runs a call that is over when an attempt has succeeded.
+func (c *call) runWhole(ctx context.Context) (result, error) {
+	f, err := c.run(c.begin(ctx))
 	if err != nil {
-		return zero, err
+		return result{}, err
 	}
-	a.finish(nil)
-	c.end(a.response, nil)
-	return result, nil
+	c.record(f, step{})
+	c.end(f.result.response, nil)
+	return f.result, nil
 }
 
-func (c *call) end(resp *Response, err error) {
-	for _, end := range slices.Backward(c.observed) {
-		if end != nil {
-			end(CallResult{Response: resp, Attempts: c.attempts, Usage: c.usage, Err: err})
-		}
+// plan returns the next step, and pays for it if it is a retry.
+func (c *call) plan(ctx context.Context) step {
+	if ctx.Err() != nil || c.decisive != nil {
+		return step{reason: ctx.Err()}
 	}
+	var room [4]prospect
+	s := c.situation(ctx, room[:0])
+	next := schedule(&s)
+	if next.action != backOff {
+		return next
+	}
+	var scope string
+	if errors.Is(c.routes[next.target].err, ErrRateLimit) {
+		scope = c.admission.Scope
+	}
+	if !c.budget.spend(scope) {
+		c.noRetries, s.noRetries = ErrRetryBudget, ErrRetryBudget
+		return schedule(&s)
+	}
+	c.round++
+	c.roundAt = s.now.Add(next.wait)
+	return next
 }
 
-// fail ends the call with its final error. reason says why it stopped early, or is nil.
-func (c *call) fail(reason error) error {
-	var texts []string
-	var causes []error
+func (c *call) situation(ctx context.Context, prospects []prospect) situation {
 	for i := range c.routes {
 		r := &c.routes[i]
-		for _, err := range [...]error{r.refusal, r.err} {
-			if err != nil {
-				texts, causes = append(texts, r.describe(err, len(c.routes) > 1)), append(causes, err)
-			}
+		p := prospect{history: r.history, primary: r.next.target.primary}
+		if len(c.routes) > 1 {
+			p.Standing = c.health.Standing(c.subject(r))
+			r.skipped = p.Skipped
 		}
-		if r.skipped && r.err == nil && r.refusal == nil {
-			texts = append(texts, r.describe(errors.New("skipped after repeated failures"), true))
+		if f := r.flight; f != nil {
+			p.flying = &progress{started: f.started, lastResort: f.lastResort, working: f.working.Load()}
 		}
+		prospects = append(prospects, p)
 	}
-	if reason != nil && !errors.Is(errors.Join(causes...), reason) {
-		texts, causes = append(texts, reason.Error()), append(causes, reason)
+	now := clock.Now()
+	return situation{
+		prospects: prospects, round: c.round, roundAt: c.roundAt, now: now, spent: now.Sub(c.started),
+		left: timeLeft(ctx), maxWait: orUnlimited(c.maxWait), maxRetries: c.maxRetries, noRetries: c.noRetries,
 	}
-	// errors.As takes the first *Error that it meets, which must be the last one that happened.
-	if c.current != nil && c.current.err != nil {
-		causes = slices.Insert(causes, 0, c.current.err)
-	}
-	count := fmt.Sprintf("%d attempts", c.attempts)
-	if c.attempts == 1 {
-		count = "1 attempt"
-	}
-	err := &callError{text: fmt.Sprintf("%s (after %s)", strings.Join(texts, "; "), count), causes: causes}
-	c.end(nil, err)
-	return err
 }
 
-// A callError is a call's final error. It matches each target's last failure and the reason to stop.
-type callError struct {
-	text   string
-	causes []error
+func (c *call) subject(r *route) health.Subject {
+	return health.Subject{
+		Deployment: r.next.target.deployment, Model: r.next.model,
+		Scope: c.admission.Scope, Streamed: c.info.Operation == OpStream,
+	}
 }
 
-func (e *callError) Error() string   { return e.text }
-func (e *callError) Unwrap() []error { return e.causes }
+// follow takes a step, and returns an attempt that landed meanwhile, if any did.
+func (c *call) follow(ctx context.Context, next step) *flight {
+	if landed := c.sky.landed(); landed != nil {
+		return landed
+	}
+	if next.action == send {
+		return c.send(ctx, next)
+	}
+	if c.sky != nil {
+		return c.sky.await(ctx, next.wait)
+	}
+	_ = clock.Sleep(ctx, next.wait) // plan sees if ctx has ended
+	return nil
+}
+
+// learn adds a failed attempt to its route's history.
+func (c *call) learn(ctx context.Context, f *flight) {
+	r, err := f.route, f.result.err
+	// An attempt that the caller cut short says less than the provider's failure before it.
+	if ctx.Err() == nil || r.err == nil || !errors.Is(err, ctx.Err()) {
+		r.err, r.ended = err, len(c.attempts)+1
+	}
+	switch {
+	case ctx.Err() != nil:
+	case r.mend(err):
+		r.round = 0 // this is no retry, so it goes at once
+	case r.endsCall(err):
+		c.decisive = r
+	default:
+		limit, answer := timeLeft(ctx), c.health.Standing(c.subject(r)).Latency.Slow()
+		if maxWait := orUnlimited(c.maxWait); maxWait < limit-answer {
+			limit, answer = maxWait, 0
+		}
+		r.failed(err, c.backoff, limit, answer)
+	}
+}
+
+func timeLeft(ctx context.Context) time.Duration {
+	if left, ok := clock.Remaining(ctx); ok {
+		return left
+	}
+	return unlimited
+}
+
+func orUnlimited(limit time.Duration) time.Duration {
+	if limit <= 0 {
+		return unlimited
+	}
+	return limit
+}

@@ -1,8 +1,11 @@
 package skyl
 
 import (
-	"cmp"
 	"context"
+	"slices"
+
+	"github.com/skyl-go/skyl/internal/health"
+	"github.com/skyl-go/skyl/internal/relay"
 )
 
 // A Client sends requests to a [Provider] under the retry contract. It is safe for concurrent use,
@@ -10,23 +13,35 @@ import (
 type Client struct {
 	settings settings
 	targets  []target // the primary first
+	health   *health.Table
 }
 
 // New returns a client of p. It panics if p is nil.
 func New(p Provider, opts ...Option) *Client {
-	c := &Client{settings: settings{
+	defaults := Client{health: health.NewTable(), settings: settings{
+		primary:     newTarget(Fallback{Provider: p}),
 		maxRetries:  DefaultMaxRetries,
 		backoff:     backoff{base: DefaultRetryBaseDelay, max: DefaultRetryMaxDelay, hintCap: DefaultRetryAfterCap},
 		timeout:     DefaultTimeout,
 		idleTimeout: DefaultStreamIdleTimeout,
 	}}
+	return defaults.With(opts...)
+}
+
+// With returns a client with c's settings and then opts, and leaves c as it is. The two share what
+// they learn of their targets' health, and unless opts replace them, their pacers and retry budget.
+// Hooks, observers and fallbacks are added to c's. It is cheap enough to use for a single call.
+func (c *Client) With(opts ...Option) *Client {
+	derived := &Client{settings: c.settings, health: c.health}
+	s := &derived.settings
+	s.hooks, s.observers, s.fallbacks = slices.Clip(s.hooks), slices.Clip(s.observers), slices.Clip(s.fallbacks)
 	for _, opt := range opts {
 		if opt != nil {
-			opt(&c.settings)
+			opt(s)
 		}
 	}
-	c.targets = c.settings.targets(p)
-	return c
+	derived.targets = s.targets()
+	return derived
 }
 
 // Provider returns the primary provider.
@@ -34,27 +49,34 @@ func (c *Client) Provider() Provider { return c.targets[0].Provider }
 
 // Complete returns the model's next turn.
 func (c *Client) Complete(ctx context.Context, req *Request) (*Response, error) {
-	if err := req.Validate(); err != nil {
+	call, err := c.newRequestCall(ctx, OpComplete, req, complete)
+	if err != nil {
 		return nil, err
 	}
-	return runUnary(ctx, c.newCall(OpComplete, req.Model, req), func(ctx context.Context, a *attempt) (*Response, error) {
-		resp, err := a.route.Provider.Complete(ctx, a.route.request)
-		if err != nil {
-			return nil, err
-		}
-		if resp == nil {
-			return nil, &Error{Provider: a.route.name, Message: "the provider returned neither a response nor an error"}
-		}
-		a.answered(resp)
-		return resp, nil
-	})
+	answer, err := call.runWhole(ctx)
+	return answer.response, err
 }
+
+var complete = whole(func(ctx context.Context, a attempt) result {
+	resp, err := a.target.Provider.Complete(ctx, a.request)
+	switch {
+	case err != nil:
+		return result{err: err}
+	case resp == nil:
+		const message = "the provider returned neither a response nor an error"
+		return result{err: &Error{Provider: a.target.name, Message: message}}
+	}
+	return a.answer(resp)
+})
 
 // Models lists the primary provider's models. It never falls back.
 func (c *Client) Models(ctx context.Context) ([]ModelInfo, error) {
-	return runUnary(ctx, c.newCall(OpModels, "", nil), func(ctx context.Context, _ *attempt) ([]ModelInfo, error) {
-		return c.Provider().Models(ctx)
-	})
+	answer, err := c.newCall(OpModels, "", nil, whole(func(ctx context.Context, a attempt) result {
+		models, err := a.target.Provider.Models(ctx)
+		return result{value: models, err: err}
+	})).runWhole(ctx)
+	models, _ := answer.value.([]ModelInfo)
+	return models, err
 }
 
 // CountTokens returns the input tokens of req as the primary provider counts them. It fails with
@@ -64,24 +86,39 @@ func (c *Client) CountTokens(ctx context.Context, req *Request) (int, error) {
 	if !ok {
 		return 0, c.unsupported("it cannot count tokens")
 	}
-	if err := req.Validate(); err != nil {
+	call, err := c.newRequestCall(ctx, OpCountTokens, req, whole(func(ctx context.Context, a attempt) result {
+		tokens, err := counter.CountTokens(ctx, a.request)
+		return result{value: tokens, err: err}
+	}))
+	if err != nil {
 		return 0, err
 	}
-	return runUnary(ctx, c.newCall(OpCountTokens, req.Model, req), func(ctx context.Context, a *attempt) (int, error) {
-		return counter.CountTokens(ctx, a.route.request)
-	})
+	answer, err := call.runWhole(ctx)
+	tokens, _ := answer.value.(int)
+	return tokens, err
 }
 
 func (c *Client) unsupported(message string) error {
 	return &Error{Provider: c.targets[0].name, Kind: ErrUnsupported, Message: message}
 }
 
-// answered completes resp with what only the client knows, and keeps it for the attempt's report.
-func (a *attempt) answered(resp *Response) {
-	resp.Provider = cmp.Or(resp.Provider, a.route.name)
-	resp.Model = cmp.Or(resp.Model, a.route.model)
-	if a.route.stripped {
-		resp.Warnings = append(resp.Warnings, "the provider rejected the reasoning in the history, so it was left out")
+// newRequestCall returns the call for a valid req.
+func (c *Client) newRequestCall(ctx context.Context, op Operation, req *Request, do operation) (*call, error) {
+	// A relayed body that req cannot express is for its target to judge.
+	body := relay.From(ctx)
+	untranslatable := body != nil && body.Untranslatable != nil && req != nil
+	if !untranslatable {
+		if err := req.Validate(); err != nil {
+			return nil, err
+		}
 	}
-	a.response, a.event.Usage, a.rateLimit = resp, resp.Usage, resp.RateLimit
+	call := c.newCall(op, req.Model, req, do)
+	call.admission = Admission{Scope: req.Scope, OutputTokens: req.MaxTokens, Priority: req.Priority}
+	switch {
+	case untranslatable:
+		call.admission.InputTokens = body.InputTokens
+	case call.generates() && slices.ContainsFunc(c.targets, func(t target) bool { return t.Pacer != nil }):
+		call.admission.InputTokens = req.EstimateInputTokens()
+	}
+	return call, nil
 }

@@ -19,7 +19,8 @@
 //  4. A wait that cannot end before the context's deadline is not begun. The error then matches
 //     both the context's error and the provider's last one.
 //  5. A stream is retried until its first content, never after.
-//  6. The final error says how many attempts were made, and [errors.As] finds the last [*Error].
+//  6. The final error says how many attempts were made, and [errors.As] finds the last [*Error] of a
+//     target that could have served the request.
 //
 // # Fleets
 //

@@ -14,9 +14,10 @@ type EmbedRequest struct {
 	Inputs []string
 	// Dimensions shortens the vectors, on models that can. Zero is the model's own length.
 	Dimensions int
-	// ProviderOptions and Priority are as in [Request].
+	// ProviderOptions, Priority and Scope are as in [Request].
 	ProviderOptions map[string]any
 	Priority        Priority
+	Scope           string
 }
 
 // An EmbedResponse has the vectors in the order of the inputs.
@@ -26,6 +27,8 @@ type EmbedResponse struct {
 	Vectors   [][]float32
 	Usage     Usage
 	RateLimit RateLimit
+
+	report *Report // nil where the response itself says all of it
 }
 
 // Embed returns a vector for each input. Inputs past the provider's batch limit are sent in pieces,
@@ -44,35 +47,39 @@ func (c *Client) Embed(ctx context.Context, req *EmbedRequest) (*EmbedResponse, 
 		maxInputs, maxTokens = limiter.EmbedLimit(req.Model)
 	}
 	whole := &EmbedResponse{Provider: c.targets[0].name, Vectors: make([][]float32, 0, len(req.Inputs))}
+	var report Report
 	for rest := req.Inputs; len(rest) > 0; {
 		count, tokens := firstPiece(rest, maxInputs, maxTokens)
 		piece := *req
 		piece.Inputs, rest = rest[:count:count], rest[count:]
-		resp, err := c.embedPiece(ctx, embedder, &piece, tokens)
-		if err != nil {
-			return nil, err
+		call := c.newCall(OpEmbed, req.Model, nil, embedding(embedder, &piece))
+		call.admission = Admission{Scope: req.Scope, InputTokens: tokens, Priority: req.Priority}
+		answer, err := call.runWhole(ctx)
+		report = Report{CallID: call.info.CallID, Attempts: append(report.Attempts, call.attempts...)}
+		if failure, ok := errors.AsType[*callError](err); ok {
+			failure.report = report // the pieces before it were paid for
+			return nil, failure
 		}
+		resp := answer.value.(*EmbedResponse)
 		whole.Model, whole.RateLimit = cmp.Or(resp.Model, req.Model), resp.RateLimit
 		whole.Vectors = append(whole.Vectors, resp.Vectors...)
 		whole.Usage = whole.Usage.Add(resp.Usage)
 	}
+	whole.report = report.ifNews()
 	return whole, nil
 }
 
-func (c *Client) embedPiece(ctx context.Context, embedder Embedder, req *EmbedRequest, tokens int) (*EmbedResponse, error) {
-	call := c.newCall(OpEmbed, req.Model, nil)
-	call.admission = Admission{InputTokens: tokens, Priority: req.Priority}
-	return runUnary(ctx, call, func(ctx context.Context, a *attempt) (*EmbedResponse, error) {
+func embedding(embedder Embedder, req *EmbedRequest) operation {
+	return whole(func(ctx context.Context, a attempt) result {
 		resp, err := embedder.Embed(ctx, req)
 		if err != nil {
-			return nil, err
+			return result{err: err}
 		}
 		if resp == nil || len(resp.Vectors) != len(req.Inputs) {
 			message := fmt.Sprintf("the answer does not have one vector for each of %d inputs", len(req.Inputs))
-			return nil, &Error{Provider: a.route.name, Kind: ErrBadOutput, Message: message}
+			return result{err: &Error{Provider: a.target.name, Kind: ErrBadOutput, Message: message}}
 		}
-		a.event.Usage, a.rateLimit = resp.Usage, resp.RateLimit
-		return resp, nil
+		return result{value: resp, usage: resp.Usage, rateLimit: resp.RateLimit}
 	})
 }
 

@@ -3,6 +3,7 @@ package skyl
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 )
@@ -32,6 +33,11 @@ var (
 // The error also matches the provider's.
 var ErrRetryBudget = errors.New("retry budget spent")
 
+// ErrForbidden refuses a call outright. When a provider's key function returns an error that matches
+// it, the call ends: it is not retried, goes to no fallback, and is held against nobody. Any other
+// error of a key function is [ErrAuth], which fails over.
+var ErrForbidden = errors.New("forbidden")
+
 // An Error is one classified failure. [errors.Is] matches its Kind and its Cause.
 // It never holds a credential.
 type Error struct {
@@ -57,6 +63,9 @@ type Error struct {
 	// ReasoningRejected means that the provider refused reasoning in the history.
 	// The [Client] then makes one more attempt without it.
 	ReasoningRejected bool
+	// CallerOnly means that the failure may follow from the caller's own key or words, and so says
+	// nothing of other callers. It is held against the call's [Request.Scope], if it has one.
+	CallerOnly bool
 	// Cause is the underlying error, if any.
 	Cause error
 }
@@ -111,6 +120,21 @@ func isRetryable(err error) bool {
 		return e.Retryable()
 	}
 	return isTransient(err)
+}
+
+// failsOver reports whether another target might succeed where one failed with err.
+func failsOver(err error) bool {
+	return isTransient(err) || isAny(err, ErrQuota, ErrAuth, ErrNotFound, ErrUnsupported, ErrContextLength)
+}
+
+// concernsOthers reports whether err tells of a limit or an overload that other calls would meet too.
+func concernsOthers(err error) bool {
+	const statusOverloaded = 529
+	switch detailsOf(err).StatusCode {
+	case 0, http.StatusOK, http.StatusServiceUnavailable, statusOverloaded:
+		return isAny(err, ErrRateLimit, ErrServer)
+	}
+	return errors.Is(err, ErrRateLimit)
 }
 
 func isAny(err error, kinds ...error) bool {

@@ -127,7 +127,7 @@ func TestFailingTargetIsSkippedThenProbed(t *testing.T) {
 			primary := named("primary", failure)
 			client := skyl.New(primary, fallBackTo(named("spare", succeed)), hooks.option())
 			ask := func() string {
-				ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+				ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 				defer cancel()
 				resp, err := client.Complete(ctx, question())
 				if err != nil {

@@ -46,7 +46,7 @@ type HookEvent struct {
 	// WillRetry says that another attempt follows after RetryIn, which is 0 for a failover.
 	WillRetry bool
 	RetryIn   time.Duration
-	// Health is set when this attempt changed the target's standing. See [WithFallback].
+	// Health is set on the first event that finds the target's standing changed. See [WithFallback].
 	Health HealthChange
 }
 

@@ -1,9 +1,6 @@
 package skyl
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // The defaults of a [Client].
 const (
@@ -15,23 +12,25 @@ const (
 	DefaultStreamIdleTimeout = 5 * time.Minute
 )
 
-// An Option configures a [Client] in [New].
+// An Option configures a [Client] in [New] or [Client.With].
 type Option func(*settings)
 
 type settings struct {
 	maxRetries  int
 	backoff     backoff
+	maxWait     time.Duration
 	timeout     time.Duration
 	idleTimeout time.Duration
 	hooks       []Hook
 	observers   []Observer
 	pacer       Pacer
-	budget      *retryBudget
-	fallbacks   []Fallback
+	budget      *retryBudgets
+	primary     target
+	fallbacks   []target
 }
 
 // WithMaxRetries sets how many times a failed call is tried again. The default is 3, so 4 attempts;
-// 0 is one attempt, and a negative n is ignored. With fallbacks it counts rounds over all targets.
+// 0 is one attempt, and a negative n is ignored. With fallbacks each target has that many.
 // No provider takes an idempotency key, so a retry after a timeout may be billed twice.
 func WithMaxRetries(n int) Option {
 	return func(s *settings) {
@@ -60,13 +59,21 @@ func WithRetryDelay(base, max time.Duration) Option {
 // WithRetryAfterCap bounds the wait that a provider may ask for, and how long its hint holds a
 // [Pacer]. The default is 5 minutes; d is ignored when it is not positive. The wait is uniform in
 // [hint, 1.2 × hint], trimmed to d. A hint at or above d waits a draw from [0.8 × d, d] and
-// retries, which is earlier than the provider asked.
+// retries, which is earlier than the provider asked. Near the context's deadline the draw is from
+// the part of its range that leaves time for an answer.
 func WithRetryAfterCap(d time.Duration) Option {
 	return func(s *settings) {
 		if d > 0 {
 			s.backoff.hintCap = d
 		}
 	}
+}
+
+// WithMaxWait gives up on a target, rather than wait d or longer for its [Pacer] or its wait hint.
+// It is for a server whose own callers would rather be told of a long wait. By default, and with a
+// d that is not positive, only the context bounds those waits.
+func WithMaxWait(d time.Duration) Option {
+	return func(s *settings) { s.maxWait = max(d, 0) }
 }
 
 // WithTimeout bounds each attempt, not the call: give the context a deadline for that. The default
@@ -114,25 +121,13 @@ func WithPacer(p Pacer) Option {
 // 10 that refills over about a minute. A call that finds the budget spent fails with an error that
 // matches [ErrRetryBudget] and the provider's error. By default there is no budget; 0 leaves only
 // the reserve, and a negative ratio is ignored. Going to a fallback spends nothing.
+// Retries after [ErrRateLimit] draw on a budget of their own for each [Request.Scope].
 func WithRetryBudget(ratio float64) Option {
 	return func(s *settings) {
 		if ratio >= 0 {
-			s.budget = newRetryBudget(ratio)
+			s.budget = newRetryBudgets(ratio)
 		}
 	}
-}
-
-// A Fallback is a target to try when the ones before it fail.
-type Fallback struct {
-	Provider Provider
-	// Model replaces [Request.Model], unless it is empty.
-	Model string
-	// ProviderOptions replaces [Request.ProviderOptions].
-	ProviderOptions map[string]any
-	// Pacer paces this target. Nil is none: [WithPacer] is for the primary only.
-	Pacer Pacer
-	// Timeout replaces [WithTimeout] for this target, unless it is 0. A negative one means none.
-	Timeout time.Duration
 }
 
 // WithFallback adds a target for [Client.Complete] and [Client.Stream]. There are none by default,
@@ -140,36 +135,23 @@ type Fallback struct {
 //
 // A call goes to the next target at once on a transient error, [ErrQuota], [ErrAuth], [ErrNotFound],
 // [ErrUnsupported] or [ErrContextLength], or when the pacer cannot admit it in time. It backs off
-// only when every target has failed. A bad request or a cancellation never fails over, nor does a
-// stream after its first content.
+// only when every target has failed. The primary's verdict that the request is bad ends the call,
+// and a fallback's ends only that fallback's part in it. A cancellation never fails over, nor does
+// a stream after its first content.
 //
-// A target whose recent attempts mostly failed is skipped, and probed by one call after about 5 s,
-// then at intervals that grow to 20 s. [HookEvent.Health] reports both changes. The client keeps one
-// record a target, whatever the model. If all of a call's targets are skipped, it tries them anyway.
+// A fallback never costs a call the retries that it would have had at the primary. If it is late,
+// they go on beside it, and the first answer wins: both attempts may then be billed.
+//
+// A target whose recent attempts mostly failed or went unanswered is skipped, and probed by one call
+// after about 5 s, then at intervals that grow to 20 s. [HookEvent.Health] reports both changes. The
+// client keeps a record for each provider and model, and one of refused keys and quotas for each
+// [Request.Scope]. A skipped primary is still tried when the others fail.
 func WithFallback(f Fallback) Option {
-	return func(s *settings) { s.fallbacks = append(s.fallbacks, f) }
+	return func(s *settings) { s.fallbacks = append(s.fallbacks, newTarget(f)) }
 }
 
-// A target is a place to send an attempt: the primary provider or a fallback.
-type target struct {
-	Fallback
-	name    string
-	primary bool
-	breaker *breaker // nil where there is nowhere else to go
-}
-
-func (s *settings) targets(primary Provider) []target {
-	targets := make([]target, 0, 1+len(s.fallbacks))
-	for i, f := range append([]Fallback{{Provider: primary, Pacer: s.pacer}}, s.fallbacks...) {
-		if f.Provider == nil {
-			panic("skyl: nil Provider")
-		}
-		f.Timeout = cmp.Or(f.Timeout, s.timeout)
-		t := target{Fallback: f, name: f.Provider.Name(), primary: i == 0}
-		if len(s.fallbacks) > 0 {
-			t.breaker = &breaker{}
-		}
-		targets = append(targets, t)
-	}
-	return targets
+// WithProvider replaces the primary provider, and keeps every other setting. With [Client.With] it
+// makes clients of several providers that share what they learn of each one's health.
+func WithProvider(p Provider) Option {
+	return func(s *settings) { s.primary = newTarget(Fallback{Provider: p}) }
 }

@@ -18,6 +18,8 @@ type Pacer interface {
 type Admission struct {
 	Provider string
 	Model    string
+	// Scope is [Request.Scope]. Each has a quota of its own.
+	Scope string
 	// InputTokens is an estimate. OutputTokens is [Request.MaxTokens], so 0 means unknown.
 	InputTokens  int
 	OutputTokens int
@@ -25,6 +27,9 @@ type Admission struct {
 	// HasFallback says that the call has another target to go to. The pacer should then refuse
 	// at once, with [Error.RetryAfter] set, rather than sit out a provider's wait hint.
 	HasFallback bool
+	// MaxWait, if positive, is the longest wait that is of use. Unlike the context's deadline, it
+	// need not leave time for the answer.
+	MaxWait time.Duration
 }
 
 // An Outcome tells a [Pacer] how an admitted attempt ended.
@@ -33,7 +38,8 @@ type Outcome struct {
 	Usage     Usage
 	Err       error
 	RateLimit RateLimit
-	// RetryAfter is the provider's wait hint, at most MaxHold.
+	// RetryAfter is the provider's wait hint, at most MaxHold, if other callers should heed it too:
+	// it came with a rate limit or an overload.
 	RetryAfter time.Duration
 	// MaxHold is the longest that this outcome may hold callers back: see [WithRetryAfterCap].
 	MaxHold time.Duration

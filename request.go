@@ -28,6 +28,10 @@ type Request struct {
 	ProviderOptions map[string]any
 	// Priority orders the callers that wait for a [Pacer].
 	Priority Priority
+	// Scope names whose credential and quota the call uses, such as a tenant. A refused key or a
+	// rate limit is held against that scope alone, and a [Pacer]'s limits count for each scope apart.
+	// It is not sent: a provider's key function reads it with [ScopeOf].
+	Scope string
 }
 
 // A SystemPart is a piece of the system prompt.

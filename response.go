@@ -26,6 +26,10 @@ type Response struct {
 	Warnings []string
 	// Raw is the provider's own JSON. It is nil for a stream, whose events each have their own.
 	Raw json.RawMessage
+	// Protocol names the form of Raw, as [Opaque.Protocol] does.
+	Protocol string
+
+	report *Report // nil where the response itself says all of it
 }
 
 // Text returns the answer's text, without its reasoning.

@@ -62,7 +62,8 @@ type Job struct {
 	Concurrency int
 	// Limit confines the run to the first rows of the input. Zero means all.
 	Limit int
-	// MaxPause is how long an outage may pause the job before it stops. Zero means [DefaultMaxPause].
+	// MaxPause is how long an outage or a rate limit may keep the job from any answer before it stops.
+	// Zero means [DefaultMaxPause].
 	MaxPause time.Duration
 	OnChange OnChange
 

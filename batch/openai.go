@@ -100,10 +100,10 @@ func (k *openAIFile) decode(t *task, dialect serve.Dialect, body []byte) error {
 	if err != nil {
 		return err
 	}
-	t.relay = &relay.Call{Untranslatable: call.Refuse()}
+	t.relay = &relay.Body{Untranslatable: call.Refuse()}
 	switch {
 	case k.relays(dialect) && !call.Stream:
-		t.relay.Protocol, t.relay.Body = dialect.Name(), body
+		t.relay.Protocol, t.relay.JSON = dialect.Name(), body
 	case t.relay.Untranslatable != nil:
 		return t.relay.Untranslatable
 	default:
@@ -115,12 +115,12 @@ func (k *openAIFile) decode(t *task, dialect serve.Dialect, body []byte) error {
 	if k.overrides.System != "" {
 		req.System, req.SystemParts = k.overrides.System, nil
 	}
-	t.request = req
+	t.request, t.relay.InputTokens = req, req.EstimateInputTokens()
 	t.record = func(o outcome) ([]byte, error) {
 		if o.err != nil {
 			return encodeOpenAI(t.id, "", nil, o.err)
 		}
-		if t.relay.Relayed {
+		if t.relay.JSON != nil && o.response.Protocol == t.relay.Protocol {
 			return encodeOpenAI(t.id, o.response.RequestID, o.response.Raw, nil)
 		}
 		answer, err := dialect.Encode(call, o.response)

@@ -1,10 +1,8 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -70,8 +68,10 @@ func (w *worker) ask(ctx context.Context, t *task) (outcome, error) {
 	}
 	for calls := 0; ; {
 		ended := w.outage.ended.Load()
-		o := t.send(ctx, w.client)
+		w.stall.sample.Store(t)
+		o := w.send(ctx, t, w.client)
 		if o.err == nil {
+			w.stall.end()
 			return o, nil
 		}
 		if ctx.Err() != nil {
@@ -79,6 +79,7 @@ func (w *worker) ask(ctx context.Context, t *task) (outcome, error) {
 		}
 		switch blame(o.err) {
 		case rowFault:
+			w.stall.end()
 			return o, nil
 		case jobFault:
 			return o, o.err
@@ -118,29 +119,28 @@ func (w *worker) awaitProvider(ctx context.Context, probe *task, ended int64) er
 }
 
 func (w *worker) probeUntilUp(ctx context.Context, probe *task) error {
-	o, started, maxPause := &w.outage, time.Now(), cmp.Or(w.MaxPause, DefaultMaxPause)
+	o, started := &w.outage, time.Now()
 	for ceiling := firstProbeWait; ; ceiling = min(2*ceiling, longestProbeWait) {
 		number := o.probes.Add(1)
-		err := probe.send(ctx, w.prober).err
+		err := w.send(ctx, probe, w.prober).err
 		switch {
 		case w.stopping.Err() != nil:
 			return context.Cause(w.stopping)
 		case err == nil || blame(err) == rowFault:
 			if o.passed = number; o.cause.Swap(nil) != nil {
 				o.ended.Add(1)
+				w.stall.end()
 				w.tally.notify("the provider is back after %v", time.Since(started).Round(time.Second))
 			}
 			return nil
 		case blame(err) != transientFault:
 			return err
-		case time.Since(started) >= maxPause:
-			return fmt.Errorf("the provider has been failing for longer than --max-pause, %v: %w", maxPause, err)
 		}
 		if o.cause.Swap(&err) == nil {
 			w.tally.notify("pausing until the provider answers again: %v", err)
 		}
 		wait := max(ceiling/2+rand.N(ceiling/2), min(lastFailure(err).RetryAfter, skyl.DefaultRetryAfterCap))
-		if clock.Sleep(w.stopping, min(wait, maxPause-time.Since(started))) != nil {
+		if clock.Sleep(w.stopping, wait) != nil {
 			return context.Cause(w.stopping)
 		}
 	}

@@ -62,11 +62,11 @@ func (j *Job) Run(ctx context.Context) (Status, error) {
 // A run is one pass over a plan's unanswered rows.
 type run struct {
 	*plan
-	store *store.Store
-	// prober is client with no retries.
-	client, prober *skyl.Client
-	tally          *tally
-	outage         outage
+	store  *store.Store
+	client *skyl.Client
+	stall  stall
+	tally  *tally
+	outage outage
 	// stopping ends when no more requests are to be sent. Its cause says why.
 	stopping context.Context
 	stop     context.CancelCauseFunc
@@ -76,13 +76,12 @@ func newRun(p *plan, s *store.Store) *run {
 	r := &run{plan: p, store: s, tally: newTally(p, s.Spent), outage: outage{turn: make(chan struct{}, 1)}}
 	opts := []skyl.Option{
 		skyl.WithMaxRetries(DefaultMaxRetries), skyl.WithRetryDelay(DefaultRetryBaseDelay, DefaultRetryMaxDelay),
-		skyl.WithPacer(pace.New(pace.Limits{})), skyl.WithObserver(observer{}),
+		skyl.WithPacer(pace.New(pace.Limits{})),
 	}
 	for _, fallback := range p.Fallbacks {
 		opts = append(opts, skyl.WithFallback(fallback))
 	}
-	opts = append(opts, p.Options...)
-	r.client, r.prober = skyl.New(p.Provider, opts...), skyl.New(p.Provider, append(opts, skyl.WithMaxRetries(0))...)
+	r.client = skyl.New(p.Provider, append(opts, p.Options...)...)
 	return r
 }
 
@@ -141,15 +140,18 @@ func (r *run) work(ctx context.Context, concurrency int) {
 	workers := make([]*worker, concurrency)
 	var working, beating sync.WaitGroup
 	for i := range workers {
-		workers[i] = &worker{run: r}
+		workers[i] = newWorker(r)
 		working.Go(func() { workers[i].serve(calls, tasks) })
 	}
 	done := make(chan struct{})
 	beating.Go(func() { r.every(done, r.sync) })
 	beating.Go(func() { r.every(done, func() { r.tally.report(r.waiting(workers)) }) })
+	watching, stopWatching := context.WithCancel(r.stopping)
+	beating.Go(func() { r.every(done, func() { r.checkStall(watching) }) })
 	r.dispatch(tasks)
 	close(tasks)
 	working.Wait()
+	stopWatching()
 	close(done)
 	beating.Wait()
 }

@@ -83,6 +83,13 @@ func (t *tally) abandon(spent store.Spending) {
 	t.release(spent)
 }
 
+// spend counts tokens that belong to no row.
+func (t *tally) spend(spent store.Spending) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.spent.Add(spent)
+}
+
 func (t *tally) release(spent store.Spending) {
 	t.inFlight--
 	t.spent.Add(spent)

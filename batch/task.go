@@ -23,7 +23,7 @@ type task struct {
 	request *skyl.Request
 	embed   *skyl.EmbedRequest
 	// relay is set for a request from an OpenAI batch file.
-	relay *relay.Call
+	relay *relay.Body
 	// flaw fails the row without a call.
 	flaw error
 	// record returns the row's line of output, and why the row failed if it did.
@@ -35,6 +35,16 @@ type outcome struct {
 	response   *skyl.Response
 	embeddings *skyl.EmbedResponse
 	err        error
+}
+
+func (o outcome) report() skyl.Report {
+	switch {
+	case o.err != nil:
+		return skyl.ErrorReport(o.err)
+	case o.embeddings != nil:
+		return o.embeddings.Report()
+	}
+	return o.response.Report()
 }
 
 func (t *task) send(ctx context.Context, client *skyl.Client) (o outcome) {

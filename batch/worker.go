@@ -24,8 +24,10 @@ const (
 // and lets a request in flight be answered.
 type worker struct {
 	*run
-	cancel context.CancelFunc
-	spent  store.Spending // on the current row
+	// client tells the worker how its call is going, and prober is client with no retries.
+	client, prober *skyl.Client
+	cancel         context.CancelFunc
+	spent          store.Spending // on the current row
 
 	mu      sync.Mutex
 	phase   phase
@@ -33,10 +35,15 @@ type worker struct {
 	failure error // for which it is backing off
 }
 
-type workerKey struct{}
+func newWorker(r *run) *worker {
+	w := &worker{run: r, spent: store.Spending{}}
+	w.client = r.client.With(skyl.WithObserver(w))
+	w.prober = w.client.With(skyl.WithMaxRetries(0))
+	return w
+}
 
 func (w *worker) serve(ctx context.Context, tasks <-chan numberedTask) {
-	ctx, w.cancel = context.WithCancel(context.WithValue(ctx, workerKey{}, w))
+	ctx, w.cancel = context.WithCancel(ctx)
 	defer w.cancel()
 	defer context.AfterFunc(w.stopping, func() {
 		w.mu.Lock()
@@ -80,27 +87,36 @@ func (w *worker) enter(p phase, failure error) {
 	}
 }
 
-// An observer tells the worker in a call's context how the call is going.
-type observer struct{}
+// send makes t's call, and adds what it used to the current row.
+func (w *worker) send(ctx context.Context, t *task, client *skyl.Client) outcome {
+	o := t.send(ctx, client)
+	for _, a := range o.report().Attempts {
+		model := modelKey(a.Provider, a.Model)
+		if a.Usage != (skyl.Usage{}) {
+			w.spent[model] = w.spent[model].Add(a.Usage)
+		} else if a.Err == nil && w.MaxCost > 0 {
+			w.stop(fmt.Errorf("%s reports no token counts, so --max-cost cannot be kept", model))
+		}
+	}
+	return o
+}
 
-func (observer) StartCall(ctx context.Context, _ skyl.CallInfo) (context.Context, func(skyl.CallResult)) {
-	w := ctx.Value(workerKey{}).(*worker)
+// StartCall implements [skyl.Observer].
+func (w *worker) StartCall(ctx context.Context, _ skyl.CallInfo) (context.Context, func(skyl.CallResult)) {
 	w.enter(queued, nil)
 	return ctx, func(skyl.CallResult) { w.enter(idle, nil) }
 }
 
-func (observer) StartAttempt(ctx context.Context, _ skyl.HookEvent) (context.Context, func(skyl.HookEvent)) {
-	w := ctx.Value(workerKey{}).(*worker)
+// StartAttempt implements [skyl.Observer].
+func (w *worker) StartAttempt(ctx context.Context, _ skyl.HookEvent) (context.Context, func(skyl.HookEvent)) {
 	w.enter(sending, nil)
 	return ctx, w.attemptEnded
 }
 
 func (w *worker) attemptEnded(e skyl.HookEvent) {
 	model := modelKey(e.Provider, e.Model)
-	if e.Usage != (skyl.Usage{}) {
-		w.spent[model] = w.spent[model].Add(e.Usage)
-	} else if e.Err == nil && w.MaxCost > 0 {
-		w.stop(fmt.Errorf("%s reports no token counts, so --max-cost cannot be kept", model))
+	if e.Err != nil && blame(e.Err) == transientFault {
+		w.stall.failed(e.Err)
 	}
 	if e.WillRetry {
 		w.enter(backingOff, e.Err)

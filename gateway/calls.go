@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 
 	"github.com/skyl-go/skyl"
@@ -13,24 +14,26 @@ func (x *exchange) generate() error {
 	if err != nil {
 		return err
 	}
-	if err := x.admit(req.EstimateInputTokens, req.MaxTokens); err != nil {
+	if err := x.admit(func() int { return x.inputTokens(req) }, req.MaxTokens); err != nil {
 		return err
 	}
-	ctx := relay.With(x.ctx, &x.relay)
+	ctx := relay.With(x.ctx, &x.body)
 	if call.Stream {
 		return x.stream(ctx, call, req)
 	}
 	resp, err := x.route.client.Complete(ctx, req)
 	if err != nil {
-		return err
+		return x.noteFailure(err)
 	}
+	x.note(resp.Report())
 	if resp.RequestID != "" {
 		x.w.Header()["Skyl-Upstream-Request-Id"] = []string{resp.RequestID}
 	}
-	if x.relay.Relayed {
+	x.relayed = resp.Protocol == x.body.Protocol
+	if x.relayed {
 		return x.answer(resp.Raw)
 	}
-	x.relay.Warnings = resp.Warnings
+	x.warnings = resp.Warnings
 	body, err := x.dialect.Encode(call, resp)
 	if err != nil {
 		return err
@@ -47,7 +50,13 @@ func (x *exchange) countTokens() error {
 	if err := x.admit(func() int { return 0 }, 1); err != nil {
 		return err
 	}
-	tokens, err := x.route.client.CountTokens(relay.With(x.ctx, &x.relay), req)
+	// A count is a bare number, so only a hook can tell of its attempts.
+	counting := x.route.client.With(skyl.WithHook(func(_ context.Context, e skyl.HookEvent) {
+		x.report.CallID = e.CallID
+		x.report.Attempts = append(x.report.Attempts, skyl.Attempt{Provider: e.Provider, Model: e.Model, Err: e.Err})
+	}))
+	tokens, err := counting.CountTokens(relay.With(x.ctx, &x.body), req)
+	x.relayed = x.route.relaysTo(x.route.targets[0].Name(), x.body.Protocol)
 	if errors.Is(err, skyl.ErrUnsupported) && len(call.Request.Messages) > 0 {
 		x.warn("the count is an estimate, since the provider cannot count these tokens")
 		tokens, err = call.Request.EstimateInputTokens(), nil
@@ -76,10 +85,11 @@ func (x *exchange) embed() error {
 		return err
 	}
 	resp, err := x.route.client.Embed(x.ctx, &req)
-	if err == nil {
-		body, err = serve.EncodeEmbeddings(call, resp)
-	}
 	if err != nil {
+		return x.noteFailure(err)
+	}
+	x.note(resp.Report())
+	if body, err = serve.EncodeEmbeddings(call, resp); err != nil {
 		return err
 	}
 	return x.answer(body)

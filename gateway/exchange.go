@@ -31,20 +31,18 @@ type exchange struct {
 	model  string
 	route  route
 	settle func(skyl.Outcome) // with the key's limits; may be nil
-	// relay and hints say what became of the caller's body.
-	relay relay.Call
+	// body is the caller's, for the targets that may get it as it is, and hints are what any other loses of it.
+	body  relay.Body
 	hints []string
 
-	// The client's hook sets these.
-	last  skyl.HookEvent
-	usage skyl.Usage
+	// What came of the call. relayed says that its last target got body, and warnings what else it lost.
+	report   skyl.Report
+	usage    skyl.Usage
+	relayed  bool
+	warnings []string
 
 	status int // that was sent
 }
-
-type exchangeKey struct{}
-
-var errWaitTooLong = errors.New("the wait for a retry is longer than max_wait")
 
 // serve answers one request. With no dialect, the request's headers choose it.
 func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, routeName string, dialect serve.Dialect, handle func(*exchange) error) {
@@ -57,7 +55,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, routeName string
 	}
 	started := time.Now()
 	x := &exchange{Gateway: g, w: w, r: r, dialect: dialect}
-	x.ctx, x.giveUp = context.WithCancelCause(context.WithValue(g.telemetry.continueTrace(r), exchangeKey{}, x))
+	x.ctx, x.giveUp = context.WithCancelCause(g.telemetry.continueTrace(r))
 	defer x.giveUp(nil)
 
 	var err error
@@ -80,19 +78,24 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, routeName string
 	x.record(routeName, time.Since(started), err)
 }
 
-// noteAttempt is every client's hook.
-func noteAttempt(ctx context.Context, e skyl.HookEvent) {
-	x, ok := ctx.Value(exchangeKey{}).(*exchange)
-	if !ok {
-		return
+// note keeps how the call went.
+func (x *exchange) note(report skyl.Report) { x.report, x.usage = report, report.Usage() }
+
+// noteFailure keeps how a call went that failed with err, and returns err.
+func (x *exchange) noteFailure(err error) error {
+	x.note(skyl.ErrorReport(err))
+	if failure, ok := errors.AsType[*skyl.Error](err); ok {
+		x.relayed = x.route.relaysTo(failure.Provider, x.body.Protocol)
 	}
-	x.last, x.usage = e, x.usage.Add(e.Usage)
-	if e.Health != "" {
-		x.log.Warn("target "+string(e.Health), "provider", e.Provider, "model", e.Model)
+	return err
+}
+
+// lastProvider returns the name of the last provider that was sent a request, or nothing.
+func (x *exchange) lastProvider() string {
+	if n := len(x.report.Attempts); n > 0 {
+		return x.report.Attempts[n-1].Provider
 	}
-	if e.RetryIn > max(x.config.Retry.MaxWait, x.config.Retry.MaxDelay).Std() {
-		x.giveUp(errWaitTooLong) // the caller is told of the wait, and can choose for itself
-	}
+	return ""
 }
 
 func (x *exchange) readBody() ([]byte, error) {
@@ -147,16 +150,16 @@ func (x *exchange) choose(model string) (err error) {
 // describeAnswer sets the headers that say who answered, and what was left out on the way.
 func (x *exchange) describeAnswer() {
 	header := x.w.Header()
-	if x.last.Provider != "" {
-		header["Skyl-Provider"], header["Skyl-Attempts"] = []string{x.last.Provider}, []string{strconv.Itoa(x.last.Attempt + 1)}
+	if provider := x.lastProvider(); provider != "" {
+		header["Skyl-Provider"], header["Skyl-Attempts"] = []string{provider}, []string{strconv.Itoa(len(x.report.Attempts))}
 	}
-	if x.relay.Relayed {
+	if x.relayed {
 		return
 	}
 	if len(x.hints) > 0 {
 		x.warn("left out, since the provider speaks another protocol: " + strings.Join(x.hints, ", "))
 	}
-	for _, warning := range x.relay.Warnings {
+	for _, warning := range x.warnings {
 		x.warn(warning)
 	}
 }
@@ -178,8 +181,7 @@ func (x *exchange) answer(body []byte) error {
 
 // explain returns err as the caller is to hear it.
 func (x *exchange) explain(err error) *serve.Error {
-	cause := context.Cause(x.ctx)
-	if errors.Is(cause, errShutdown) {
+	if errors.Is(context.Cause(x.ctx), errShutdown) {
 		return errShutdown
 	}
 	e := serve.ErrorFor(err)
@@ -188,9 +190,7 @@ func (x *exchange) explain(err error) *serve.Error {
 	case !ok:
 	case errors.Is(err, skyl.ErrAuth): // a provider's message may show part of the key
 		e.Message = fmt.Sprintf("%s: %v, and a provider refused the gateway's own credentials", upstream.Provider, upstream.Kind)
-	case errors.Is(cause, errWaitTooLong):
-		e.Message = upstream.Error()
-	case x.relay.Relayed && e.Status == http.StatusBadRequest:
+	case x.relayed && e.Status == http.StatusBadRequest:
 		e.Code, e.Message = upstream.Code, cmp.Or(upstream.Message, e.Message) // callers act on their own protocol's words
 	}
 	return e
@@ -217,8 +217,8 @@ func (x *exchange) record(routeName string, took time.Duration, err error) {
 	x.telemetry.count(x.ctx, keyName, routeName, x.status, x.usage)
 	attrs := append(make([]slog.Attr, 0, 12),
 		slog.String("route", routeName), slog.String("key", keyName), slog.String("model", x.model), slog.Int("status", x.status), slog.Duration("took", took))
-	if x.last.Provider != "" {
-		attrs = append(attrs, slog.String("provider", x.last.Provider), slog.Int("attempts", x.last.Attempt+1), slog.String("call_id", x.last.CallID),
+	if provider := x.lastProvider(); provider != "" {
+		attrs = append(attrs, slog.String("provider", provider), slog.Int("attempts", len(x.report.Attempts)), slog.String("call_id", x.report.CallID),
 			slog.Int("input_tokens", x.usage.InputTokens), slog.Int("output_tokens", x.usage.OutputTokens))
 	}
 	level := slog.LevelInfo

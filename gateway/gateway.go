@@ -138,6 +138,7 @@ func paceLimits(l config.Limits) pace.Limits {
 	return pace.Limits{
 		RequestsPerMinute: int(l.RequestsPerMinute), TokensPerMinute: int(l.TokensPerMinute),
 		InputTokensPerMinute: int(l.InputTokensPerMinute), OutputTokensPerMinute: int(l.OutputTokensPerMinute),
+		Burst: l.Burst.Std(),
 	}
 }
 

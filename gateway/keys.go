@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -37,7 +38,7 @@ func (g *Gateway) loadKeys(token string) error {
 		key := &clientKey{name: name, secret: entry.Key.Value, models: entry.Models}
 		if entry.Limits != (config.Limits{}) {
 			limits := paceLimits(entry.Limits)
-			limits.Burst = time.Minute
+			limits.Burst = cmp.Or(limits.Burst, time.Minute)
 			key.limiter = g.newPacer("key/"+name, limits)
 		}
 		g.keys = append(g.keys, key)

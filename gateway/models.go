@@ -34,7 +34,7 @@ func (c *catalog) get(r *router) (models []skyl.ModelInfo, missing []string) {
 	var asking sync.WaitGroup
 	for i, name := range names {
 		asking.Go(func() {
-			lists[i], errs[i] = r.through(name, []target{{upstream: r.upstreams[name]}}).client.Models(ctx)
+			lists[i], errs[i] = r.clients[name].Models(ctx)
 		})
 	}
 	asking.Wait()

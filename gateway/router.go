@@ -2,23 +2,19 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/gateway/internal/config"
 	"github.com/skyl-go/skyl/internal/serve"
 )
 
-const (
-	maxModelBytes = 256
-	// maxClients bounds those kept for aliases with wildcards, whose names callers choose.
-	maxClients = 1024
-)
+const maxModelBytes = 256
 
 // A router finds the targets of a model's name.
 type router struct {
@@ -26,10 +22,10 @@ type router struct {
 	defaultProvider string
 	chains          map[config.Pattern]config.Chain
 	wildcards       []config.Pattern // the longest first
-	options         []skyl.Option
-
-	mu      sync.Mutex
+	// clients has one for each provider, and aliases one for each chain with fallbacks. Each has its
+	// own retry budget, and all share what is known of the targets' health.
 	clients map[string]*skyl.Client
+	aliases map[config.Pattern]*skyl.Client
 }
 
 // A route is where one call may go, the primary first.
@@ -44,36 +40,64 @@ type target struct {
 }
 
 func (g *Gateway) newRouter(s *settings) (_ *router, err error) {
-	retry := g.config.Retry
-	r := &router{
-		defaultProvider: cmp.Or(s.defaultProvider, g.config.DefaultProvider), chains: g.config.Models, clients: map[string]*skyl.Client{},
-		options: []skyl.Option{
-			skyl.WithMaxRetries(int(retry.MaxRetries)), skyl.WithRetryDelay(retry.BaseDelay.Std(), retry.MaxDelay.Std()),
-			skyl.WithRetryAfterCap(retry.RetryAfterCap.Std()), skyl.WithStreamIdleTimeout(retry.StreamIdleTimeout.Std()),
-			skyl.WithRetryBudget(float64(retry.Budget)), skyl.WithHook(noteAttempt), g.telemetry.instrument,
-		},
-	}
+	r := &router{defaultProvider: cmp.Or(s.defaultProvider, g.config.DefaultProvider), chains: g.config.Models}
 	for alias := range r.chains {
 		if alias.Wildcards() > 0 {
 			r.wildcards = append(r.wildcards, alias)
 		}
 	}
 	slices.SortFunc(r.wildcards, func(a, b config.Pattern) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	r.upstreams, err = g.openUpstreams(s, r.defaultProvider)
-	return r, err
+	if r.upstreams, err = g.openUpstreams(s, r.defaultProvider); err != nil {
+		return nil, err
+	}
+	r.connect(g.clientOptions(), float64(g.config.Retry.Budget))
+	return r, nil
+}
+
+func (g *Gateway) clientOptions() []skyl.Option {
+	retry := g.config.Retry
+	return []skyl.Option{
+		skyl.WithMaxRetries(int(retry.MaxRetries)), skyl.WithRetryDelay(retry.BaseDelay.Std(), retry.MaxDelay.Std()),
+		skyl.WithRetryAfterCap(retry.RetryAfterCap.Std()), skyl.WithStreamIdleTimeout(retry.StreamIdleTimeout.Std()),
+		skyl.WithMaxWait(retry.MaxWait.Std()), skyl.WithHook(g.logHealth), g.telemetry.instrument,
+	}
+}
+
+func (g *Gateway) logHealth(_ context.Context, e skyl.HookEvent) {
+	if e.Health != "" {
+		g.log.Warn("target "+string(e.Health), "provider", e.Provider, "model", e.Model)
+	}
+}
+
+// connect makes the clients, all from one.
+func (r *router) connect(options []skyl.Option, budget float64) {
+	r.clients, r.aliases = map[string]*skyl.Client{}, map[config.Pattern]*skyl.Client{}
+	var base *skyl.Client
+	for name, u := range r.upstreams {
+		if base == nil {
+			base = skyl.New(u.Provider, options...)
+		}
+		r.clients[name] = base.With(
+			skyl.WithProvider(u.Provider), skyl.WithPacer(u.pacer), skyl.WithTimeout(u.timeout), skyl.WithRetryBudget(budget))
+	}
+	for alias, chain := range r.chains {
+		if primary, _, _ := strings.Cut(string(chain[0]), "/"); len(chain) > 1 {
+			r.aliases[alias] = r.clients[primary].With(skyl.WithRetryBudget(budget))
+		}
+	}
 }
 
 // find tries an alias by its exact name, then one with a wildcard, then PROVIDER/MODEL, and then the
 // default provider. A wildcard stands in for PROVIDER/MODEL only if it spells out that provider.
 func (r *router) find(model string) (route, error) {
-	if chain, ok := r.chains[config.Pattern(model)]; ok && !strings.Contains(model, "*") {
-		return r.follow(model, chain, ""), nil
+	if _, ok := r.chains[config.Pattern(model)]; ok && !strings.Contains(model, "*") {
+		return r.follow(config.Pattern(model), ""), nil
 	}
 	name, rest, _ := strings.Cut(model, "/")
 	direct := r.upstreams[name] != nil && rest != ""
 	for _, alias := range r.wildcards {
 		if wild, ok := alias.Match(model); ok && (!direct || strings.HasPrefix(string(alias), name+"/")) {
-			return r.follow(model, r.chains[alias], wild), nil
+			return r.follow(alias, wild), nil
 		}
 	}
 	if !direct {
@@ -84,40 +108,30 @@ func (r *router) find(model string) (route, error) {
 		return route{}, &serve.Error{Status: http.StatusNotFound, Kind: skyl.ErrNotFound, Param: "model",
 			Message: fmt.Sprintf("the model %q is not known: write PROVIDER/MODEL, with one of %s", model, names)}
 	}
-	return r.through(name, []target{{r.upstreams[name], rest}}), nil
+	return route{[]target{{r.upstreams[name], rest}}, r.clients[name]}, nil
 }
 
-func (r *router) follow(alias string, chain config.Chain, wild string) route {
-	targets := make([]target, len(chain))
-	for i, pattern := range chain {
+func (r *router) follow(alias config.Pattern, wild string) route {
+	var targets []target
+	var fallbacks []skyl.Option
+	for i, pattern := range r.chains[alias] {
 		name, model, _ := strings.Cut(pattern.Fill(wild), "/")
-		targets[i] = target{r.upstreams[name], model}
+		u := r.upstreams[name]
+		targets = append(targets, target{u, model})
+		if i > 0 {
+			fallback := skyl.Fallback{Provider: u.Provider, Model: model, Pacer: u.pacer, Timeout: u.timeout}
+			fallbacks = append(fallbacks, skyl.WithFallback(fallback))
+		}
 	}
-	if len(targets) == 1 {
-		return r.through(targets[0].Name(), targets)
+	if len(fallbacks) == 0 {
+		return route{targets, r.clients[targets[0].Name()]}
 	}
-	return r.through("/"+alias, targets) // no provider's name has a slash
+	return route{targets, r.aliases[alias].With(fallbacks...)}
 }
 
-// through returns the route with the client kept under id, which remembers its retry budget and its
-// targets' health.
-func (r *router) through(id string, targets []target) route {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.clients[id] == nil {
-		for other := range r.clients { // in no fixed order
-			if len(r.clients) < maxClients {
-				break
-			}
-			delete(r.clients, other)
-		}
-		opts := append(slices.Clip(r.options), skyl.WithPacer(targets[0].pacer), skyl.WithTimeout(targets[0].timeout))
-		for _, t := range targets[1:] {
-			opts = append(opts, skyl.WithFallback(skyl.Fallback{Provider: t.Provider, Model: t.model, Pacer: t.pacer, Timeout: t.timeout}))
-		}
-		r.clients[id] = skyl.New(targets[0].Provider, opts...)
-	}
-	return route{targets, r.clients[id]}
+// relaysTo reports whether the named provider is a target that speaks dialect.
+func (r route) relaysTo(provider, dialect string) bool {
+	return slices.ContainsFunc(r.targets, func(t target) bool { return t.Name() == provider && t.speaks(dialect, t.model) })
 }
 
 // speaker returns the name of the first target that speaks dialect, or nothing.

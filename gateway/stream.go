@@ -36,20 +36,28 @@ func (x *exchange) stream(ctx context.Context, call *serve.Call, req *skyl.Reque
 
 	upstream, err := x.route.client.Stream(ctx, req)
 	if err != nil {
-		return err
+		return x.noteFailure(err)
 	}
+	x.note(skyl.StreamReport(upstream))
 	generated := 0
 	defer func() {
 		upstream.Close()
+		x.note(skyl.StreamReport(upstream))
 		// A relayed Chat stream has no usage unless its caller asked, nor has one that ends early.
 		if x.usage.OutputTokens == 0 {
-			x.usage.InputTokens = cmp.Or(x.usage.InputTokens, req.EstimateInputTokens())
+			x.usage.InputTokens = cmp.Or(x.usage.InputTokens, x.inputTokens(req))
 			x.usage.OutputTokens = (generated + bytesPerToken - 1) / bytesPerToken
 		}
 	}()
 	for upstream.Next() {
 		event := upstream.Event()
-		if event.Type != relay.EventFrame {
+		switch event.Type {
+		case relay.EventWarning:
+			x.warnings = append(x.warnings, event.Text)
+			continue
+		case relay.EventFrame:
+			x.relayed = true
+		default:
 			generated += len(event.Text)
 		}
 		if err := d.send(event); err != nil {
@@ -67,7 +75,7 @@ func (d *downstream) send(event skyl.StreamEvent) error {
 		d.timer.Reset(d.x.config.Server.Heartbeat.Std())
 	}
 	switch {
-	case !d.x.relay.Relayed:
+	case !d.x.relayed:
 		return d.frames.Send(event)
 	case event.Type == relay.EventFrame:
 		return d.frames.Relay(event.Text, event.Raw)

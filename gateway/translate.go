@@ -56,22 +56,29 @@ func (x *exchange) readCall(decode func([]byte, serve.Sealer) (*serve.Call, erro
 	if speaker == "" || sealer.sealed { // no provider can read our tokens
 		return call, &req, untranslatable
 	}
-	x.relay = relay.Call{Protocol: sealer.dialect, Body: body, Header: http.Header{}, Untranslatable: untranslatable}
+	x.body = relay.Body{Protocol: sealer.dialect, JSON: body, Header: http.Header{}, Untranslatable: untranslatable}
 	for _, name := range relayedHeaders {
 		if values := x.r.Header[name]; values != nil {
-			x.relay.Header[name] = values
+			x.body.Header[name] = values
 		}
 	}
 	if untranslatable == nil {
 		return call, &req, nil
 	}
-	// The target is the judge of this body. The client only needs a request of about its size.
-	standIn := &skyl.Request{Model: req.Model, MaxTokens: req.MaxTokens, Messages: []skyl.Message{skyl.UserText(string(body))}}
+	// The target is the judge of this body.
+	x.body.InputTokens = estimateOf(body)
 	if len(req.Messages) > 0 { // which count media as tokens, and not as base64
-
-		standIn.Messages[0] = skyl.UserText(strings.Repeat(".", 1+bytesPerToken*req.EstimateInputTokens()))
+		x.body.InputTokens = req.EstimateInputTokens()
 	}
-	return call, standIn, checkMembers(body)
+	return call, &req, checkMembers(body)
+}
+
+// inputTokens estimates the prompt of req, the request that readCall returned.
+func (x *exchange) inputTokens(req *skyl.Request) int {
+	if x.body.Untranslatable != nil {
+		return x.body.InputTokens
+	}
+	return req.EstimateInputTokens()
 }
 
 // outline returns what routing needs of a body that could not be decoded, or nil.

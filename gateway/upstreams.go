@@ -113,24 +113,7 @@ func (g *Gateway) openUpstream(name string, client *http.Client) (*upstream, err
 		for model, own := range entry.ModelLimits {
 			limits.Models[model] = paceLimits(own)
 		}
-		u.pacer = boundedPacer{g.newPacer(name, limits), retry.MaxWait.Std()}
+		u.pacer = g.newPacer(name, limits)
 	}
 	return u, nil
-}
-
-// A boundedPacer refuses an attempt that would wait longer than maxWait, since callers have no
-// deadline that the gateway can see.
-type boundedPacer struct {
-	skyl.Pacer
-	maxWait time.Duration
-}
-
-func (p boundedPacer) Admit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
-	bounded, cancel := context.WithTimeout(ctx, p.maxWait)
-	defer cancel()
-	done, err := p.Pacer.Admit(bounded, a)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = &skyl.Error{Provider: a.Provider, Kind: skyl.ErrRateLimit, RetryAfter: p.maxWait, Message: fmt.Sprintf("not sent: no turn within %v", p.maxWait)}
-	}
-	return done, err
 }

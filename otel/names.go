@@ -68,10 +68,10 @@ var errorTypes = []struct {
 	{skyl.ErrConnection, "connection"}, {skyl.ErrAuth, "auth"}, {skyl.ErrQuota, "quota"},
 	{skyl.ErrNotFound, "not_found"}, {skyl.ErrContextLength, "context_length"}, {skyl.ErrBadRequest, "bad_request"},
 	{skyl.ErrUnsupported, "unsupported"}, {skyl.ErrRefusal, "refusal"}, {skyl.ErrBadOutput, "bad_output"},
-	{context.Canceled, "canceled"}, {context.DeadlineExceeded, "deadline_exceeded"},
+	{skyl.ErrForbidden, "forbidden"}, {context.Canceled, "canceled"}, {context.DeadlineExceeded, "deadline_exceeded"},
 }
 
-// errorType names err's kind. A call's error matches every target's kind; the last failure counts.
+// errorType names err's kind. A call's error matches every target's kind; the one to act on counts.
 func errorType(err error) (name string, details *skyl.Error) {
 	details, ok := errors.AsType[*skyl.Error](err)
 	if !ok {

@@ -210,7 +210,7 @@ func TestAStreamsSpanLastsToItsEnd(t *testing.T) {
 	})
 }
 
-func TestAFailedCallIsNamedForItsLastFailure(t *testing.T) {
+func TestAFailedCallIsNamedForTheTargetThatCouldHaveServedIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBackEnd()
 		tooLong := &host{name: "b", faults: []error{&skyl.Error{Kind: skyl.ErrContextLength, Message: private}}}
@@ -220,7 +220,7 @@ func TestAFailedCallIsNamedForItsLastFailure(t *testing.T) {
 			t.Fatal("no error")
 		}
 		call := b.spans.Ended()[2]
-		wantAttributes(t, call, map[attribute.Key]any{"error.type": "context_length"})
+		wantAttributes(t, call, map[attribute.Key]any{"error.type": "server"})
 		if call.Status().Code != codes.Error {
 			t.Errorf("status %v", call.Status())
 		}

@@ -64,6 +64,7 @@ func newBatchCommand() *cobra.Command {
 	flags.IntVar(&job.Concurrency, "concurrency", batch.DefaultConcurrency, "the most calls in flight")
 	flags.IntVar(&f.limits.RequestsPerMinute, "rpm", 0, "the most requests a minute; learned by default")
 	flags.IntVar(&f.limits.TokensPerMinute, "tpm", 0, "the most tokens a minute; learned by default")
+	flags.DurationVar(&f.limits.Burst, "burst", 0, "how much unused quota of --rpm and --tpm may be saved up, such as 1m")
 	flags.StringVar(&f.redisURL, "redis", "", "share the quota with other jobs through the Redis at this `URL`")
 	flags.StringVar(&f.quota, "quota", "", "the `NAME` of the shared quota; the provider's by default")
 	flags.StringArrayVar(&f.fallbacks, "fallback", nil, "a `PROVIDER/MODEL` to use when the first fails; may repeat")
@@ -139,8 +140,8 @@ func (f *batchFlags) describeJob() error {
 	case len(separator) > 1:
 		return fmt.Errorf("--separator is %q: it must be one character, or tab", f.separator)
 	}
-	if f.limits.RequestsPerMinute < 0 || f.limits.TokensPerMinute < 0 {
-		return errors.New("--rpm and --tpm must not be negative")
+	if f.limits.RequestsPerMinute < 0 || f.limits.TokensPerMinute < 0 || f.limits.Burst < 0 {
+		return errors.New("--rpm, --tpm and --burst must not be negative")
 	}
 	job.Prices = map[string]batch.Price{}
 	for _, text := range f.prices {

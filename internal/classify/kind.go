@@ -146,7 +146,7 @@ func kindOfBadRequest(text string) error {
 		return skyl.ErrQuota
 	case p.unknownModel.MatchString(text):
 		return skyl.ErrNotFound
-	case strings.Contains(text, "capacity exceeded"):
+	case p.noCapacity.MatchString(text):
 		return skyl.ErrRateLimit
 	}
 	return skyl.ErrBadRequest
@@ -189,7 +189,7 @@ func rejectsReasoning(codes []string, text string) bool {
 
 type textPatterns struct {
 	overflow, badKey, emptyAccount, lastingLimit, unknownModel, policy, noModality *regexp.Regexp
-	badReasoning, limitAndRequest, waitHint                                        *regexp.Regexp
+	noCapacity, badReasoning, limitAndRequest, waitHint                            *regexp.Regexp
 }
 
 // patterns match lower-case text. They are compiled at the first failure, not at start-up.
@@ -210,6 +210,7 @@ var patterns = sync.OnceValue(func() *textPatterns {
 			`model name format`, `\bmodel (\S+ |['"\x60][^'"\x60]*['"\x60] )?(does not exist|not exist|(was |is )?not found)`,
 			`\bmodel \S+ is not supported\.`, `supported (api )?model names are`),
 		policy:     anyOf(`moderation`, `guardrail`, `flagged`, `usage (policy|guidelines)`),
+		noCapacity: anyOf(`capacity exceeded`),
 		noModality: anyOf(`(image|audio|video) input is not supported`),
 		badReasoning: anyOf(`invalid .?signature.? in .?(redacted_)?thinking`, `invalid .?data.? in .?redacted_thinking`,
 			`bound to a different conversation`, `thinking.? blocks .* cannot be modified`,

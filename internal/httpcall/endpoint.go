@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
-	"time"
 )
 
 // Config is what every provider's options set.
@@ -27,7 +24,7 @@ type Config struct {
 	// KeyHeader carries the bare key. Empty means Authorization, as a bearer token.
 	KeyHeader string
 	// Sign, if set, has the last word on a request. It returns the secrets that it added.
-	// An error from Key or Sign is ErrAuth, unless it is a *skyl.Error or a network failure.
+	// An error from Key or Sign is ErrAuth, unless it is a *skyl.Error, ErrForbidden or a network failure.
 	Sign func(req *http.Request, body []byte) (secrets []string, err error)
 }
 
@@ -61,15 +58,17 @@ type private struct {
 
 // New returns the endpoint. A bad base URL fails each call, since constructors return no error.
 func New(config Config) *Endpoint {
-	p := &private{Config: config, client: http.Client{Transport: sharedTransport()}}
-	if config.HTTPClient != nil {
-		p.client = *config.HTTPClient
-	}
-	p.client.CheckRedirect = sameOriginOnly(p.client.CheckRedirect)
+	p := &private{Config: config}
 	p.Header = config.Header.Clone()
 	if p.base, p.baseErr = ParseBaseURL(config.BaseURL); p.baseErr == nil {
 		p.secrets = secretsIn(p.base, p.Header)
 	}
+	if config.HTTPClient != nil {
+		p.client = *config.HTTPClient
+	} else if p.baseErr == nil {
+		p.client.Transport = poolFor(p.base.Scheme + "://" + p.base.Host)
+	}
+	p.client.CheckRedirect = sameOriginOnly(p.client.CheckRedirect)
 	return &Endpoint{name: config.Name, private: func() *private { return p }}
 }
 
@@ -107,21 +106,6 @@ func (p *private) resolve(path string) (url.URL, error) {
 	u.RawQuery += query
 	return u, nil
 }
-
-// sharedTransport keeps a fleet's worth of idle connections. net/http's default of 2 a host would
-// have concurrent HTTP/1.1 callers redial on nearly every call.
-var sharedTransport = sync.OnceValue(func() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 10 * time.Second,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 4096,
-		IdleConnTimeout:     90 * time.Second,
-		// Without pings, every retry would go down the same dead HTTP/2 connection.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}
-})
 
 // sameOriginOnly keeps the key and the prompt from following a redirect to another scheme, host or
 // port, and a POST from becoming a GET. The redirect itself is then the answer.

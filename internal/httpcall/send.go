@@ -7,11 +7,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/classify"
@@ -47,13 +44,18 @@ type Reply struct {
 	body     io.ReadCloser
 	length   int64
 	watchdog *liveness.Watchdog
-	key      string
-	signed   []string
+	release  context.CancelCauseFunc // may be nil
+
+	// What was sent.
+	call       Request
+	keyContext keyContext
+	key        string
+	signed     []string
 }
 
 // Send makes the attempt. Any status but 2xx is returned as a classified *skyl.Error.
 func (e *Endpoint) Send(ctx context.Context, call Request) (*Reply, error) {
-	reply := &Reply{endpoint: e, watchdog: liveness.From(ctx)}
+	reply := &Reply{endpoint: e, watchdog: liveness.From(ctx), call: call}
 	req, err := e.private().newRequest(ctx, call)
 	if err != nil {
 		return nil, reply.Fail(&skyl.Error{Kind: skyl.ErrBadRequest, Message: err.Error()})
@@ -61,7 +63,7 @@ func (e *Endpoint) Send(ctx context.Context, call Request) (*Reply, error) {
 	if err := reply.authorize(req, call.Body); err != nil {
 		return nil, reply.Fail(credentialError(ctx, err))
 	}
-	resp, err := e.private().client.Do(req) //nolint:bodyclose // the reply owns the body
+	resp, err := reply.do(req) //nolint:bodyclose // the reply owns the body
 	if err != nil {
 		return nil, reply.Fail(classify.Transport(ctx, err))
 	}
@@ -74,6 +76,24 @@ func (e *Endpoint) Send(ctx context.Context, call Request) (*Reply, error) {
 	defer time.AfterFunc(errorBodyWait, reply.Close).Stop()
 	body, _ := io.ReadAll(io.LimitReader(reply, maxErrorBytes)) // what arrived is enough to classify
 	return nil, reply.Fail(classify.Error(resp.StatusCode, resp.Header, body))
+}
+
+func (r *Reply) do(req *http.Request) (*http.Response, error) {
+	client := &r.endpoint.private().client
+	if req.URL.Scheme != "https" || !mayResend(client.Transport) {
+		return client.Do(req)
+	}
+	ctx, release := sendOnce(req.Context())
+	resp, err := client.Do(req.WithContext(ctx))
+	if err == nil {
+		r.release = release
+		return resp, nil
+	}
+	defer release(nil)
+	if errors.Is(context.Cause(ctx), errTurnedAway) {
+		return nil, errTurnedAway
+	}
+	return nil, err
 }
 
 // Shared by all requests; with no spare capacity, a transport that adds a value copies them.
@@ -99,42 +119,6 @@ func (p *private) newRequest(ctx context.Context, call Request) (*http.Request, 
 	}
 	maps.Copy(req.Header, call.Header)
 	return req.WithContext(ctx), nil
-}
-
-func (r *Reply) authorize(req *http.Request, body []byte) (err error) {
-	p := r.endpoint.private()
-	if p.Key != nil {
-		key, err := p.Key(req.Context())
-		if err != nil {
-			return err
-		}
-		r.key = strings.TrimSpace(key) // a key read from a file ends in a line break
-	}
-	switch {
-	case r.key == "":
-	case strings.ContainsFunc(r.key, unicode.IsControl):
-		return errors.New("the key holds a line break or another control character")
-	case p.KeyHeader == "":
-		req.Header.Set("Authorization", "Bearer "+r.key)
-	default:
-		req.Header.Set(p.KeyHeader, r.key)
-	}
-	maps.Copy(req.Header, p.Header)
-	if p.Sign != nil {
-		r.signed, err = p.Sign(req, body)
-	}
-	return err
-}
-
-func credentialError(ctx context.Context, err error) *skyl.Error {
-	if classified, ok := errors.AsType[*skyl.Error](err); ok {
-		own := *classified
-		return &own
-	}
-	if _, ok := errors.AsType[*net.OpError](err); ok || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
-		return classify.Transport(ctx, err)
-	}
-	return &skyl.Error{Kind: skyl.ErrAuth, Message: "getting credentials: " + err.Error(), Cause: err}
 }
 
 // Read reads the body, and tells the stream's watchdog of every byte.
@@ -172,12 +156,19 @@ func (r *Reply) Finish() {
 }
 
 // Close abandons the body.
-func (r *Reply) Close() { r.body.Close() }
+func (r *Reply) Close() {
+	r.body.Close()
+	if r.release != nil {
+		r.release(nil)
+	}
+}
 
 // Fail completes e with what the response's head says, and removes every credential from it.
 func (r *Reply) Fail(e *skyl.Error) *skyl.Error {
 	e.Provider, e.StatusCode = r.endpoint.name, r.status
+	e.CallerOnly = e.CallerOnly || r.refusesOwnKey(e)
 	if r.Header != nil {
+		classify.DistrustEcho(e, r.call.Path, r.call.Body)
 		classify.ApplyHeader(e, r.Header)
 	}
 	redact(e, append(append([]string{r.key}, r.signed...), r.endpoint.private().secrets...))

@@ -4,8 +4,16 @@ package liveness
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
+)
+
+// The causes with which the client cancels an attempt. The transport takes them for a sign that its
+// connection may be dead.
+var (
+	ErrAttemptTimeout = errors.New("attempt timeout")
+	ErrStreamIdle     = errors.New("stream idle timeout")
 )
 
 // A Watchdog measures silence only while its owner waits for the server,

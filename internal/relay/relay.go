@@ -6,11 +6,9 @@ import (
 	"context"
 	"net/http"
 	"slices"
-
-	"github.com/skyl-go/skyl"
 )
 
-// The protocols, as recorded in [skyl.Opaque].
+// The protocols, as recorded in skyl.Opaque and skyl.Response.
 const (
 	Chat      = "chat"
 	Responses = "responses"
@@ -19,23 +17,28 @@ const (
 	Converse  = "converse"
 )
 
-// EventFrame precedes the events made from each frame of a relayed stream.
-// Text is the frame's SSE event name and Raw its data. An error frame is not relayed.
-const EventFrame skyl.EventType = "relay_frame"
+// The types of the events that only a stream with a [Body] has.
+const (
+	// EventFrame precedes the events made from each frame of a relayed stream.
+	// Text is the frame's SSE event name and Raw its data. An error frame is not relayed.
+	EventFrame = "relay_frame"
+	// EventWarning comes first in a stream that was translated. Text says what the request lost.
+	EventWarning = "relay_warning"
+)
 
-// A Call travels in the context of one call to the client.
-type Call struct {
-	// Protocol is the caller's. A target that speaks it gets Body with only the model changed,
-	// and Header. Any other target gets the skyl.Request.
+// A Body is a caller's request as it was written. It travels in the context of one call to the
+// client, and is only read. An answer to it has its Protocol.
+type Body struct {
+	// Protocol is the caller's. A target that speaks it gets JSON with only the model changed,
+	// and Header. Any other target gets the skyl.Request, and with no Protocol all do.
 	Protocol string
-	Body     []byte
+	JSON     []byte
 	Header   http.Header
-	// Untranslatable says why the skyl.Request would not give the same answer as Body, if so.
-	// A target of another protocol then fails with [skyl.ErrUnsupported].
+	// Untranslatable says why the skyl.Request would not give the same answer as JSON, if so. A target
+	// of another protocol then fails with skyl.ErrUnsupported, and the client does not validate the
+	// request. InputTokens then stands in for its estimate.
 	Untranslatable error
-	// Each attempt sets these: whether its target got Body, and otherwise what the translation left out.
-	Relayed  bool
-	Warnings []string
+	InputTokens    int
 }
 
 // A Speaker lists a provider's protocols. Embedded under an unexported name, it adds nothing to the API.
@@ -43,21 +46,21 @@ type Speaker []string
 
 func (s Speaker) speaks(protocol string) bool { return slices.Contains(s, protocol) }
 
-// Speaks reports whether p embeds a [Speaker] of protocol.
-func Speaks(p skyl.Provider, protocol string) bool {
-	speaker, ok := p.(interface{ speaks(string) bool })
+// Speaks reports whether provider embeds a [Speaker] of protocol.
+func Speaks(provider any, protocol string) bool {
+	speaker, ok := provider.(interface{ speaks(string) bool })
 	return ok && speaker.speaks(protocol)
 }
 
 type contextKey struct{}
 
-// With returns a context that carries call.
-func With(ctx context.Context, call *Call) context.Context {
-	return context.WithValue(ctx, contextKey{}, call)
+// With returns a context that carries body.
+func With(ctx context.Context, body *Body) context.Context {
+	return context.WithValue(ctx, contextKey{}, body)
 }
 
-// From returns ctx's call, or nil.
-func From(ctx context.Context) *Call {
-	call, _ := ctx.Value(contextKey{}).(*Call)
-	return call
+// From returns ctx's body, or nil.
+func From(ctx context.Context) *Body {
+	body, _ := ctx.Value(contextKey{}).(*Body)
+	return body
 }

@@ -44,6 +44,11 @@ type stream struct {
 
 func newStream(ctx context.Context, codec Codec, reply *httpcall.Reply, turn *Turn) *stream {
 	turn.streaming = true
+	if relay.From(ctx) != nil { // a server sends them with its headers, long before the response
+		for _, warning := range turn.List() {
+			turn.emit(skyl.StreamEvent{Type: relay.EventWarning, Text: warning})
+		}
+	}
 	s := &stream{ctx: ctx, reply: reply, codec: codec, decoder: codec.NewFrameDecoder(turn), turn: turn}
 	if framer, ok := codec.(Framer); ok {
 		s.frames = framer.NewFrameSource(reply)
@@ -147,6 +152,9 @@ func (s *stream) Event() skyl.StreamEvent {
 }
 
 func (s *stream) Err() error { return s.err }
+
+// Usage returns what the provider has reported so far. The client asks when a stream is closed early.
+func (s *stream) Usage() skyl.Usage { return s.turn.Usage }
 
 func (s *stream) Close() error {
 	if s.whole {

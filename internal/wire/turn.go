@@ -201,6 +201,7 @@ func (t *Turn) finish() *skyl.Response {
 		resp.StopReason = skyl.StopToolUse
 	}
 	resp.ID, resp.Provider, resp.Model = t.ID, t.Provider, cmp.Or(t.Model, t.Request.Model)
+	resp.Protocol = t.protocol
 	resp.Usage, resp.Refusal, resp.Warnings = t.Usage, t.Refusal, t.List()
 	t.blocks = nil // the response points into the turn, and need not keep them alive
 	t.Request = nil

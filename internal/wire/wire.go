@@ -206,15 +206,12 @@ func (c Client) send(ctx context.Context, req *skyl.Request, mode Mode) (*httpca
 	return reply, turn, nil
 }
 
-func (c Client) encode(relayed *relay.Call, req *skyl.Request, mode Mode, turn *Turn) (body []byte, err error) {
-	if relayed != nil {
-		turn.relayed = relayed.Protocol == c.Codec.Protocol()
-		relayed.Relayed = turn.relayed
-	}
+func (c Client) encode(relayed *relay.Body, req *skyl.Request, mode Mode, turn *Turn) (body []byte, err error) {
+	turn.relayed = relayed != nil && relayed.Protocol == c.Codec.Protocol()
 	switch {
 	case turn.relayed:
 		turn.Header = relayed.Header
-		body, err = c.rewrite(relayed.Body, req.Model, mode)
+		body, err = c.rewrite(relayed.JSON, req.Model, mode)
 	case relayed != nil && relayed.Untranslatable != nil:
 		err = Unsupported("%v", relayed.Untranslatable)
 	default:
@@ -222,9 +219,6 @@ func (c Client) encode(relayed *relay.Call, req *skyl.Request, mode Mode, turn *
 	}
 	if err != nil {
 		return nil, err
-	}
-	if relayed != nil {
-		relayed.Warnings = turn.List()
 	}
 	return withOptions(body, req.ProviderOptions)
 }

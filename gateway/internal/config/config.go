@@ -43,6 +43,8 @@ type Limits struct {
 	TokensPerMinute       Positive `yaml:"tokens_per_minute,omitempty"`
 	InputTokensPerMinute  Positive `yaml:"input_tokens_per_minute,omitempty"`
 	OutputTokensPerMinute Positive `yaml:"output_tokens_per_minute,omitempty"`
+	// Burst is how much unused quota may be saved up.
+	Burst Duration `yaml:"burst,omitempty"`
 }
 
 // A Key is a client's credential and what it may do.

@@ -1,0 +1,102 @@
+package skyl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/health"
+)
+
+// send starts an attempt. A call with one target flies it on the caller's goroutine, and so gets it
+// back landed. Any other gets nil.
+func (c *call) send(ctx context.Context, next step) *flight {
+	r := &c.routes[next.target]
+	f := &flight{
+		attempt: r.next, route: r, scoped: c.admission.Scope != "", hintCap: c.backoff.hintCap,
+		lastResort: r.skipped && !next.probe, repeated: r.failures > 0,
+	}
+	f.watcher = f
+	if c.generates() && !c.health.Claim(&f.claim, c.subject(r), next.probe) {
+		return nil // another call took the probe
+	}
+	if c.sky == nil && len(c.routes) > 1 {
+		c.sky = newSky(len(c.routes))
+	}
+	r.round = c.round
+	if !c.admit(ctx, f, next) {
+		f.claim.Report(health.Unrelated)
+		return nil
+	}
+	r.refusal, r.deferred = nil, false
+	c.announceStart(ctx, f)
+	left, _ := clock.Remaining(ctx)
+	f.claim.Start(left, f.started.Sub(c.started))
+	if c.sky == nil {
+		f.fly(f.ctx, c.do)
+		return f
+	}
+	c.sky.launch(f, c.do)
+	return nil
+}
+
+// admit waits for the turn of f, and reports whether it came. A refusal is not an attempt: nothing was sent.
+func (c *call) admit(ctx context.Context, f *flight, next step) bool {
+	f.started = clock.Now()
+	if f.target.Pacer == nil || !c.generates() && c.info.Operation != OpEmbed {
+		return true
+	}
+	admission := c.admission
+	admission.Provider, admission.Model, admission.HasFallback = f.target.name, f.model, next.hasFallback
+	queueing, stop := c.sky.untilAnswered(ctx)
+	defer stop()
+	if next.maxQueue != unlimited {
+		admission.MaxWait = next.maxQueue
+		queueing, stop = withMaxWait(queueing, next.maxQueue)
+		defer stop()
+	}
+	settle, err := f.target.Pacer.Admit(queueing, admission)
+	if err == nil {
+		f.settle, f.event.Queued = settle, clock.Since(f.started)
+		f.started = f.started.Add(f.event.Queued)
+		return true
+	}
+	switch cause := context.Cause(queueing); {
+	case errors.Is(cause, errOvertaken):
+		return false
+	case errors.Is(cause, errNoTurn):
+		message := fmt.Sprintf("not sent: no turn within %v", next.maxQueue.Round(time.Millisecond))
+		err = &Error{Provider: f.target.name, Kind: ErrRateLimit, RetryAfter: next.maxQueue, Message: message}
+	}
+	f.route.refused(err, next.hasFallback || next.maxQueue < orUnlimited(c.maxWait))
+	if ctx.Err() == nil && f.route.endsCall(err) {
+		c.decisive = f.route
+	}
+	return false
+}
+
+var errNoTurn = errors.New("no turn within the longest wait")
+
+// withMaxWait holds a pacer that does not read [Admission.MaxWait] to it. It sets no deadline, which
+// a pacer would take for the end of the answer.
+func withMaxWait(ctx context.Context, maxWait time.Duration) (context.Context, func()) {
+	const grace = time.Millisecond // lets a pacer that does read it speak first
+	bounded, cancel := context.WithCancelCause(ctx)
+	stop := clock.AfterFunc(min(maxWait, unlimited-grace)+grace, func() { cancel(errNoTurn) })
+	return bounded, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// groundAll ends and records the attempts that are still in flight.
+func (c *call) groundAll(ctx context.Context) {
+	for f := range c.sky.groundAll(ctx) {
+		if r := f.route; r.err == nil && !errors.Is(f.result.err, errOvertaken) {
+			r.err = f.result.err // it waited there until its caller left
+		}
+		c.record(f, step{})
+	}
+}

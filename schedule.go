@@ -1,0 +1,234 @@
+package skyl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/skyl-go/skyl/internal/health"
+)
+
+// A call goes through its targets in rounds. In a round it asks each at most once, in order and with
+// no wait. Between rounds it backs off. Each target has its own retries, so that however a fallback
+// fails, the primary is tried as often as it would be alone.
+
+// A history is what one call's results say of one target.
+type history struct {
+	failures int
+	// round is the last in which the target was asked. Rounds count from 1.
+	round int
+	// closed says that asking again could not help.
+	closed bool
+	// notBefore is the end of the provider's wait hint. With no hint, backoff is the wait that was drawn.
+	notBefore time.Time
+	backoff   time.Duration
+	// deferred says that the pacer turned the call away, which it expected to admit at turnAt.
+	deferred bool
+	turnAt   time.Time
+	// flying is how the attempt in flight is going, if there is one.
+	flying *progress
+}
+
+// A progress describes an attempt in flight.
+type progress struct {
+	started    time.Time
+	lastResort bool
+	working    bool
+}
+
+// A prospect is one target as a call sees it.
+type prospect struct {
+	history
+	health.Standing
+	primary bool
+}
+
+// A situation is all that decides a call's next step.
+type situation struct {
+	prospects []prospect // in the order of preference
+	round     int
+	roundAt   time.Time // when round begins
+	now       time.Time
+	// spent is the time since the call began, and left that until its deadline.
+	spent, left time.Duration
+	maxWait     time.Duration
+	maxRetries  int
+	// noRetries, if set, is why no further round may begin.
+	noRetries error
+}
+
+// An action is what a call does next.
+type action int
+
+const (
+	giveUp      action = iota
+	send               // to the target, now
+	backOff            // and begin a new round, most likely at the target
+	keepWaiting        // for the round to begin, or for an attempt in flight
+)
+
+// A step is an action with its details.
+type step struct {
+	action action
+	target int
+	// wait is the time until the next decision, unless an attempt lands sooner.
+	wait time.Duration
+	// probe says that the attempt is the one that a skipped target is due.
+	probe bool
+	// hasFallback and maxQueue tell the pacer what else the call could do.
+	hasFallback bool
+	maxQueue    time.Duration
+	// reason says why the call gives up although it has retries left.
+	reason error
+}
+
+// schedule returns a call's next step. It is a pure function.
+func schedule(s *situation) step {
+	flying := false
+	for i := range s.prospects {
+		if s.prospects[i].flying == nil {
+			continue
+		}
+		flying = true
+		if wait := s.patienceFor(i); wait > 0 {
+			return step{action: keepWaiting, wait: wait}
+		}
+	}
+	if s.now.Before(s.roundAt) {
+		return step{action: keepWaiting, wait: s.roundAt.Sub(s.now)}
+	}
+	if i := s.firstReady(none); i != none {
+		return s.sendTo(i)
+	}
+	next := s.nextRound()
+	if next.action == giveUp && flying {
+		return step{action: keepWaiting, wait: unlimited}
+	}
+	return next
+}
+
+// none is no target's index.
+const none = -1
+
+// alive reports whether the call may yet ask p, health aside.
+func (s *situation) alive(p *prospect) bool { return !p.closed && p.failures <= s.maxRetries }
+
+// available reports whether the call may ask p, in this round or a later one.
+func (s *situation) available(p *prospect) bool {
+	if !s.alive(p) || p.flying != nil {
+		return false
+	}
+	// Skipping only puts the primary last: a call without fallbacks would have tried it.
+	if p.preferred() || p.primary {
+		return true
+	}
+	for i := range s.prospects {
+		if other := &s.prospects[i]; s.alive(other) && !other.Skipped {
+			return false
+		}
+	}
+	return !p.Stuck
+}
+
+func (p *prospect) preferred() bool { return !p.Skipped || p.ProbeDue && (p.primary || !p.Stuck) }
+
+func (s *situation) ready(p *prospect) bool {
+	return s.available(p) && p.round < s.round && !s.now.Before(p.notBefore)
+}
+
+// firstReady returns the target to ask next in this round, leaving out except.
+func (s *situation) firstReady(except int) int {
+	lastResort := none
+	for i := range s.prospects {
+		switch p := &s.prospects[i]; {
+		case i == except || !s.ready(p):
+		case p.preferred():
+			return i
+		case lastResort == none:
+			lastResort = i
+		}
+	}
+	return lastResort
+}
+
+func (s *situation) sendTo(i int) step {
+	p := &s.prospects[i]
+	next := step{action: send, target: i, probe: p.Skipped && p.preferred(), maxQueue: s.maxWait}
+	other := s.firstReady(i)
+	next.hasFallback = other != none && s.prospects[other].preferred()
+	// A fallback's queue must not keep the call from the primary's retry.
+	if primary := &s.prospects[0]; i != 0 && s.available(primary) && s.noRetries == nil {
+		due := max(s.waitFor(primary), shortestQueue)
+		if !primary.preferred() {
+			due = max(due, longestQueue)
+		}
+		if due < s.left {
+			next.maxQueue = min(next.maxQueue, due)
+		}
+	}
+	return next
+}
+
+// A call that could retry its primary queues for a fallback at least the first of these times.
+// If the primary is skipped it queues at least the second.
+const shortestQueue, longestQueue = 50 * time.Millisecond, 2 * time.Second
+
+// waitFor returns how long it is until p is worth asking again.
+func (s *situation) waitFor(p *prospect) time.Duration {
+	switch {
+	case p.deferred:
+		return max(0, p.turnAt.Sub(s.now))
+	case !p.notBefore.IsZero():
+		return max(0, p.notBefore.Sub(s.now))
+	}
+	return p.backoff
+}
+
+// nextRound plans the retry that is due soonest. Targets that gave no hint wait together, for the
+// backoff of the first, so that a round keeps its order.
+func (s *situation) nextRound() step {
+	retry, queue := step{target: none}, step{target: none}
+	backedOff := false
+	for i := range s.prospects {
+		p := &s.prospects[i]
+		unhinted := !p.deferred && p.notBefore.IsZero()
+		if !s.available(p) || unhinted && backedOff {
+			continue
+		}
+		backedOff = backedOff || unhinted
+		best := &retry
+		if p.deferred {
+			best = &queue
+		}
+		if wait := s.waitFor(p); best.target == none || wait < best.wait {
+			*best = step{action: backOff, target: i, wait: wait}
+		}
+	}
+	var reason error
+	if retry.target != none {
+		reason = cmp.Or(s.objection(retry), s.noRetries)
+	}
+	canRetry := retry.target != none && reason == nil
+	switch {
+	case queue.target != none && (!canRetry || queue.wait <= retry.wait):
+		// Nothing was sent there, so this is no retry: the call takes its place in the pacer's queue.
+		return step{action: send, target: queue.target, maxQueue: s.maxWait}
+	case canRetry:
+		return retry
+	}
+	return step{reason: reason}
+}
+
+// objection says why the wait for a retry must not be begun, if it must not.
+func (s *situation) objection(retry step) error {
+	wait := retry.wait.Round(time.Millisecond)
+	hinted := !s.prospects[retry.target].notBefore.IsZero()
+	switch {
+	case retry.wait >= s.left:
+		return fmt.Errorf("no time for a retry in %v: %w", wait, context.DeadlineExceeded)
+	case retry.wait >= s.maxWait && hinted:
+		return fmt.Errorf("a retry in %v is past the longest wait allowed, %v", wait, s.maxWait)
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package skyl
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/skyl-go/skyl/internal/clock"
+)
+
+// A sky has the attempts of one call that fly on goroutines of their own, so that the call can go
+// on without one that hangs. A nil sky is empty.
+type sky struct {
+	flights  []*flight
+	landings chan *flight
+	// won ends when an attempt has succeeded.
+	won context.Context
+	win context.CancelFunc
+}
+
+func newSky(most int) *sky {
+	s := &sky{landings: make(chan *flight, most)}
+	s.won, s.win = context.WithCancel(context.Background())
+	return s
+}
+
+func (s *sky) launch(f *flight, do operation) {
+	var ctx context.Context
+	ctx, f.cancel = context.WithCancelCause(f.ctx)
+	s.flights, f.route.flight = append(s.flights, f), f
+	go func() {
+		defer func() {
+			f.panicked = recover()
+			won := f.result.err == nil
+			s.landings <- f
+			if won {
+				s.win()
+			}
+		}()
+		f.fly(ctx, do)
+	}()
+}
+
+// await returns the next attempt to land, or nil after wait or when ctx ends.
+func (s *sky) await(ctx context.Context, wait time.Duration) *flight {
+	var due <-chan time.Time
+	if wait != unlimited {
+		var stop func() bool
+		due, stop = clock.After(wait)
+		defer stop()
+	}
+	select {
+	case f := <-s.landings:
+		return s.receive(f)
+	case <-due:
+	case <-ctx.Done():
+	}
+	return s.landed()
+}
+
+// landed returns an attempt that has landed, or nil.
+func (s *sky) landed() *flight {
+	if s == nil || len(s.landings) == 0 {
+		return nil
+	}
+	return s.receive(<-s.landings)
+}
+
+// receive passes a provider's panic on to the caller's goroutine, where it would have been with one target.
+func (s *sky) receive(f *flight) *flight {
+	s.flights = slices.DeleteFunc(s.flights, func(other *flight) bool { return other == f })
+	f.route.flight = nil
+	if f.panicked != nil {
+		panic(f.panicked)
+	}
+	return f
+}
+
+// untilAnswered returns a context that also ends when an attempt in flight succeeds.
+func (s *sky) untilAnswered(ctx context.Context) (context.Context, func()) {
+	if s == nil || len(s.flights) == 0 {
+		return ctx, func() {}
+	}
+	bounded, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(s.won, func() { cancel(errOvertaken) })
+	return bounded, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// groundAll cancels the attempts in flight, and yields each as it lands. One that succeeded all
+// the same has come too late, and its stream is closed.
+func (s *sky) groundAll(ctx context.Context) iter.Seq[*flight] {
+	return func(yield func(*flight) bool) {
+		if s == nil {
+			return
+		}
+		for _, f := range s.flights {
+			if ctx.Err() == nil { // or the caller's leaving ends it, and is the true cause
+				f.cancel(errOvertaken)
+			}
+		}
+		for len(s.flights) > 0 {
+			f := s.receive(<-s.landings)
+			if f.result.stream != nil {
+				f.endStream(f.result.stream.abandon(errOvertaken))
+			} else if f.result.err == nil {
+				f.result.err = errOvertaken
+			}
+			yield(f)
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package skyl
+
+import (
+	"cmp"
+	"reflect"
+	"time"
+)
+
+// A Fallback is a target to try when the ones before it fail.
+type Fallback struct {
+	Provider Provider
+	// Model replaces [Request.Model], unless it is empty.
+	Model string
+	// ProviderOptions replaces [Request.ProviderOptions].
+	ProviderOptions map[string]any
+	// Pacer paces this target. Nil is none: [WithPacer] is for the primary only.
+	Pacer Pacer
+	// Timeout replaces [WithTimeout] for this target, unless it is 0. A negative one means none.
+	Timeout time.Duration
+}
+
+// A target is a place to send an attempt: the primary provider or a fallback.
+type target struct {
+	Fallback
+	name    string
+	primary bool
+	// deployment is what the target's health is kept under, with its model.
+	deployment any
+}
+
+func newTarget(f Fallback) target {
+	if f.Provider == nil {
+		panic("skyl: nil Provider")
+	}
+	t := target{Fallback: f, name: f.Provider.Name(), deployment: f.Provider}
+	if !reflect.ValueOf(f.Provider).Comparable() { // it could not be a map's key
+		t.deployment = &f.Provider
+	}
+	return t
+}
+
+// targets returns the primary and then the fallbacks, with the settings that apply to each.
+func (s *settings) targets() []target {
+	targets := append([]target{s.primary}, s.fallbacks...)
+	targets[0].primary, targets[0].Pacer = true, s.pacer
+	for i := range targets {
+		targets[i].Timeout = cmp.Or(targets[i].Timeout, s.timeout)
+	}
+	return targets
+}
