@@ -73,9 +73,20 @@ func StoppedLlama(t testing.TB) *Server {
 // Redis starts the redis-server on the PATH, with nothing kept on disk.
 func Redis(t testing.TB) *Server {
 	t.Helper()
-	program, err := exec.LookPath("redis-server")
+	return redisLike(t, "redis-server")
+}
+
+// Valkey is [Redis] for the valkey-server on the PATH.
+func Valkey(t testing.TB) *Server {
+	t.Helper()
+	return redisLike(t, "valkey-server")
+}
+
+func redisLike(t testing.TB, name string) *Server {
+	t.Helper()
+	program, err := exec.LookPath(name)
 	if err != nil {
-		t.Skip("redis-server is not installed")
+		t.Skip(name + " is not installed")
 	}
 	dir := t.TempDir()
 	s := newServer(t, "redis", func(port string) *exec.Cmd {

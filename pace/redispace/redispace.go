@@ -1,8 +1,9 @@
 // Package redispace keeps a fleet of processes within one quota, through Redis or Valkey.
 //
 // It is package pace with three things shared: the given limits, a provider's wait hint, and
-// priority. An admission costs one round trip. If Redis is down or slow, each process carries on
-// alone at an equal share of the limits, and tries again each second: no call fails because of Redis.
+// priority. Within given limits a call waits about one round trip, however many are waiting. With
+// none, only a model's first call does. If Redis is down or slow, each process carries on alone at an
+// equal share of the limits, and tries again each second: no call fails because of Redis.
 package redispace
 
 import (
@@ -37,7 +38,7 @@ func New(client redis.Scripter, name string, limits pace.Limits, opts ...Option)
 	for _, opt := range opts {
 		opt(s)
 	}
-	return &Pacer{engine.New(limits, s)}
+	return &Pacer{engine.New(limits, engine.NewFleet(s, s.fleetSize))}
 }
 
 // An Option configures [New].
@@ -51,6 +52,11 @@ func WithTimeout(d time.Duration) Option {
 		}
 	}
 }
+
+// WithFleetSize says how many processes share the quota, for one that starts while Redis is down and
+// so cannot ask. Without it such a process takes a twentieth of the limits, and doubles that each time
+// it has turned calls away for 30 s with no 429. It is ignored when n is not positive.
+func WithFleetSize(n int) Option { return func(s *store) { s.fleetSize = max(n, 0) } }
 
 // WithStatusHook calls hook with the cause when the process starts to go alone, and with nil when it rejoins.
 func WithStatusHook(hook func(error)) Option { return func(s *store) { s.hook = hook } }

@@ -28,24 +28,35 @@ type store struct {
 	name, member string
 	timeout      time.Duration
 	hook         func(error)
+	fleetSize    int
 	alone        atomic.Bool
 }
 
 func (s *store) Book(quota string, b engine.Booking) (engine.Verdict, error) {
-	args := []any{s.member, b.Low, b.Patience.Seconds(), b.Waited.Seconds()}
+	args := []any{s.member, b.Low, b.Patience.Seconds(), b.Waited.Seconds(), b.Count, holdField(b.Lane)}
 	for d, limit := range b.Limits {
-		args = append(args, limit.Rate, limit.Size, b.Cost[d], b.Refund[d])
+		args = append(args, limit.Rate, limit.Size, limit.Elastic, b.Cost[d], b.Refund[d])
 	}
-	reply, err := s.run(bookScript, quota, 4, args...)
+	reply, err := s.run(bookScript, quota, 6, args...)
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	return engine.Verdict{Booked: reply[0] == 1, Held: reply[1] == 1, Wait: time.Duration(reply[2]) * time.Microsecond, Members: int(reply[3])}, nil
+	return engine.Verdict{
+		Granted: int(reply[0]), Booked: reply[1] == 1, Wait: time.Duration(reply[2]) * time.Microsecond,
+		Held: time.Duration(reply[3]) * time.Microsecond, HoldID: reply[4], Members: int(reply[5]),
+	}, nil
 }
 
-func (s *store) Hold(quota string, d time.Duration) error {
-	_, err := s.run(holdScript, quota, 0, d.Seconds())
+func (s *store) Hold(quota, lane string, d time.Duration) error {
+	_, err := s.run(holdScript, quota, 0, d.Seconds(), holdField(lane))
 	return err
+}
+
+func holdField(lane string) string {
+	if lane == "" {
+		return "hold_until"
+	}
+	return "hold:" + lane
 }
 
 // run returns a reply of that many integers.

@@ -1,111 +1,148 @@
-// Package engine is the pacer behind packages pace and redispace: the queue, the accounts of a
-// quota, and what is learned from a provider's answers.
+// Package engine is the pacer behind packages pace and redispace.
+//
+// An attempt passes two gates. Its quota has the limits that the user gave, which are certain and
+// are never exceeded. Its lane has what one model's answers have taught: wait hints, rate-limit
+// headers and a rate learned from 429s. Any of those may be wrong, so each is checked while it holds
+// callers back, and kept only while it is seen to help.
 package engine
 
 import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
+	"hash/maphash"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/lru"
 )
 
-const (
-	// maxLearned bounds the quotas kept for model names, which a gateway's callers may choose.
-	maxLearned    = 1024
-	sweepInterval = time.Second
-)
+// Callers may choose the names of models and scopes, so what is kept for them is bounded.
+const maxLanes, maxQuotas = 1024, 16384
 
-// An Engine finds the quota of each attempt.
+// An Engine is a pacer. One lock guards all that it holds.
 type Engine struct {
-	listed map[string]*quota // by model
-	// common serves the unlisted models: all if it has limits, else those that learned has no room for.
-	common    *quota
-	hasLimits bool
-	store     Store
+	common Accounts
+	listed map[string]Accounts // by model
+	seed   maphash.Seed
 
-	mu        sync.Mutex
-	learned   map[string]*quota // by id
-	nextSweep time.Time
+	mu         sync.Mutex
+	lanes      *lru.Map[uint64, *lane]
+	quotas     *lru.Map[uint64, *quota] // those with limits; any other belongs to its one lane
+	lastAnswer time.Time
+	fleet      *Fleet // nil for one process
 }
 
-// New returns an engine. store is nil for one process.
-func New[L Limits[L]](limits L, store Store) *Engine {
+// New returns an engine. fleet is nil for one process.
+func New[L Limits[L]](limits L, fleet *Fleet) *Engine {
 	top := limitFields[L](limits)
-	given := top.buckets()
 	e := &Engine{
-		listed: map[string]*quota{}, learned: map[string]*quota{},
-		store: store, common: newQuota("all", given, store), hasLimits: given != [Dimensions]Bucket{},
+		common: top.accounts(), listed: map[string]Accounts{}, seed: maphash.MakeSeed(), fleet: fleet,
+		lanes: lru.New[uint64](maxLanes, (*lane).worth), quotas: lru.New[uint64](maxQuotas, (*quota).worth),
 	}
 	for model, own := range top.Models {
-		e.listed[model] = newQuota("model:"+digest(model), limitFields[L](own).buckets(), store)
+		e.listed[model] = limitFields[L](own).accounts()
 	}
 	return e
 }
 
 // Admit implements [skyl.Pacer].
 func (e *Engine) Admit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
-	return e.admit(ctx, &waiter{Admission: a, ctx: ctx})
+	return e.admit(&waiter{Admission: a, ctx: ctx})
 }
 
 // TryAdmit refuses where Admit would wait.
 func (e *Engine) TryAdmit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
-	return e.admit(ctx, &waiter{Admission: a, ctx: ctx, impatient: true})
+	return e.admit(&waiter{Admission: a, ctx: ctx, impatient: true})
 }
 
-func (e *Engine) admit(ctx context.Context, w *waiter) (func(skyl.Outcome), error) {
-	if err := ctx.Err(); err != nil {
+func (e *Engine) admit(w *waiter) (func(skyl.Outcome), error) {
+	if err := w.ctx.Err(); err != nil {
 		return nil, err
 	}
-	q := e.acquire(w.Provider, w.Model)
-	t, err := q.admit(w)
-	if err != nil {
-		q.users.Add(-1)
-		return nil, err
-	}
-	return func(outcome skyl.Outcome) {
-		if !t.finished.Swap(true) {
-			q.finish(t, outcome)
-			q.users.Add(-1)
-		}
-	}, nil
-}
-
-// acquire returns a quota with one more user, which keeps it from being swept.
-func (e *Engine) acquire(provider, model string) *quota {
-	q := e.listed[model]
-	switch {
-	case q != nil:
-	case e.hasLimits:
-		q = e.common
-	default:
-		id := "learned:" + digest(strconv.Itoa(len(provider))+":"+provider+model)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	w.lane = e.laneOf(&w.Admission)
+	w.quota = e.quotaOf(&w.Admission, w.lane)
+	w.quota.arrive(clock.Now(), w)
+	if w.group != nil {
+		e.mu.Unlock()
+		w.sleep()
 		e.mu.Lock()
-		defer e.mu.Unlock()
-		q = e.learnedQuota(id)
 	}
-	q.users.Add(1)
+	if w.group != nil {
+		w.quota.leave(clock.Now(), w)
+	}
+	if w.refused != nil {
+		return nil, w.refused
+	}
+	return func(o skyl.Outcome) { e.finish(&w.ticket, &o) }, nil
+}
+
+func (e *Engine) finish(t *ticket, o *skyl.Outcome) {
+	e.mu.Lock()
+	var share func()
+	if !t.finished {
+		share = t.quota.finish(clock.Now(), t, o)
+	}
+	e.mu.Unlock()
+	if share != nil {
+		share()
+	}
+}
+
+func (e *Engine) laneOf(a *skyl.Admission) *lane {
+	key := maphash.Comparable(e.seed, [...]string{a.Provider, a.Model, a.Scope})
+	l := e.lanes.Get(key)
+	if l == nil {
+		l = &lane{othersAnswered: &e.lastAnswer}
+		if e.fleet != nil {
+			l.id = digest(strconv.Itoa(len(a.Provider)) + ":" + a.Provider + a.Model)
+		}
+		e.lanes.Add(key, l)
+	}
+	return l
+}
+
+// quotaOf returns the quota that a counts against. Its id is its name in a fleet's store.
+func (e *Engine) quotaOf(a *skyl.Admission, l *lane) *quota {
+	limits, listed := e.listed[a.Model]
+	model := a.Model
+	if !listed {
+		limits, model = e.common, ""
+	}
+	create := func() *quota {
+		id := "learned:" + l.id
+		if listed {
+			id = "model:" + digest(model)
+		} else if limits.limited() {
+			id = "all"
+		}
+		return newQuota(e, scoped(id, a.Scope), limits, !listed && limits.limited())
+	}
+	if !limits.limited() {
+		if l.own == nil {
+			l.own = create()
+		}
+		return l.own
+	}
+	key := maphash.Comparable(e.seed, [...]string{strconv.FormatBool(listed), model, a.Scope})
+	q := e.quotas.Get(key)
+	if q == nil {
+		q = create()
+		e.quotas.Add(key, q)
+	}
 	return q
 }
 
-func (e *Engine) learnedQuota(id string) *quota {
-	if q := e.learned[id]; q != nil {
-		return q
+func scoped(id, scope string) string {
+	if scope == "" {
+		return id
 	}
-	if now := clock.Now(); len(e.learned) >= maxLearned && !now.Before(e.nextSweep) {
-		e.nextSweep = now.Add(sweepInterval)
-		maps.DeleteFunc(e.learned, func(_ string, q *quota) bool { return q.disposable() })
-	}
-	if len(e.learned) >= maxLearned {
-		return e.common
-	}
-	e.learned[id] = newQuota(id, [Dimensions]Bucket{}, e.store)
-	return e.learned[id]
+	return id + ":" + digest(scope)
 }
 
 // digest makes a name of any length and content short, and safe in a key.

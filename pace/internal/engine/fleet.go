@@ -1,117 +1,109 @@
 package engine
 
-import (
-	"math/rand/v2"
-	"time"
-)
+import "time"
 
-// A Store keeps the accounts that a fleet shares: the given limits, the provider's wait hint, and
-// whether a normal call is waiting. All else is learned by each process for itself.
+// A Store keeps the accounts that a fleet shares: the given limits, the provider's wait hints, and
+// whether a normal call is waiting. All else is learned by each process for itself. Its methods
+// make one round trip, return in bounded time, and give an error if they did not get through.
 type Store interface {
-	// Book makes one round trip. It returns in bounded time, and an error if it did not get through.
 	Book(quota string, booking Booking) (Verdict, error)
-	// Hold passes a provider's wait hint on. It returns in bounded time.
-	Hold(quota string, d time.Duration) error
+	// Hold passes on a provider's wait hint for a lane. With a d of 0 it takes the hint back.
+	Hold(quota, lane string, d time.Duration) error
 }
 
-// A Booking asks for the turn of one attempt.
+// A Booking asks for the turns of several attempts of one size and priority, or of none.
 type Booking struct {
-	Limits [Dimensions]Bucket
-	Cost   Amounts
+	Limits Accounts
+	Count  int
+	Cost   Amounts // of each
 	// Refund settles earlier attempts.
 	Refund Amounts
 	Low    bool
+	// Lane names the model whose hold is asked for. It is empty if the quota has only one.
+	Lane string
 	// Patience is the longest wait worth booking.
 	Patience time.Duration
-	// Waited is how long the attempt has queued in its own process.
+	// Waited is how long the first attempt has queued in its own process.
 	Waited time.Duration
 }
 
 // A Verdict answers a [Booking].
 type Verdict struct {
-	// Wait is until the booked turn, or until it is worth asking again.
+	// Granted counts the attempts that may go at once.
+	Granted int
+	// Wait is until the turn of the next, and Booked says that it is reserved.
 	Wait   time.Duration
 	Booked bool
-	// Held says that Wait is a provider's hint.
-	Held bool
+	// Held is what is left of a provider's hint, and HoldID tells that hint from a later one.
+	Held   time.Duration
+	HoldID int64
 	// Members counts the processes that have asked lately.
 	Members int
 }
 
-// rejoinInterval is how long a process goes alone before it tries the store again.
-const rejoinInterval = time.Second
+const (
+	// rejoinInterval is how long a process goes alone before it tries the store again.
+	rejoinInterval = time.Second
+	// cautiousFleet is the size that a process assumes if it has never heard how many others there are.
+	cautiousFleet = 20
+	// trialPeriod is how long it must lose calls, with no 429, to halve that guess.
+	trialPeriod = 30 * time.Second
+)
 
-// A membership is a quota's part in a fleet. The quota's lock guards it.
-type membership struct {
-	store   Store // nil for one process
-	limits  [Dimensions]Bucket
-	members int
-	refund  Amounts // not yet sent
-	// turn is the recent time between this process's turns, when the fleet made it wait.
-	turn       time.Duration
-	aloneUntil time.Time
-	sharedHold time.Time
+// A Fleet is a process's standing with its store. Its engine's lock guards it, and a nil one is no fleet.
+type Fleet struct {
+	store Store
+	// size is how many processes there are, as the user says, or 0.
+	size int
+
+	members   int // as the store last said
+	alone     bool
+	nextTry   time.Time
+	roundTrip time.Duration
+
+	guess   int
+	guessed time.Time // when the guess was last changed, or seen to be too bold
 }
 
-func (m *membership) joined(now time.Time) bool { return m.store != nil && !now.Before(m.aloneUntil) }
+// NewFleet returns the fleet that shares store. size is its number of processes, or 0 if unknown.
+func NewFleet(store Store, size int) *Fleet {
+	return &Fleet{store: store, size: size, guess: cautiousFleet}
+}
 
-// book asks the store for w's turn. It releases the lock meanwhile.
-func (q *quota) book(w *waiter, cost Amounts, waited time.Duration) time.Time {
-	m := &q.fleet
-	booking := Booking{Limits: m.limits, Cost: cost, Refund: m.refund, Low: w.lane() > 0, Patience: w.patience(), Waited: waited}
-	m.refund = Amounts{}
-	q.mu.Unlock()
-	verdict, err := m.store.Book(q.id, booking)
-	now := q.lock()
-	if err != nil {
-		q.goAlone(now)
-		return now
+func (f *Fleet) joined() bool { return f != nil && !f.alone }
+
+// heard records how a round trip that began at sent went.
+func (f *Fleet) heard(now, sent time.Time, err error) {
+	if err == nil {
+		f.alone, f.roundTrip = false, f.roundTrip+(now.Sub(sent)-f.roundTrip)/4
+		return
 	}
-	if !m.aloneUntil.IsZero() {
-		m.aloneUntil = time.Time{}
-		q.ledger.setGiven(m.limits, 1)
+	if !f.alone {
+		f.guessed = now
 	}
-	m.members, w.notBefore = verdict.Members, now.Add(verdict.Wait)
+	f.alone, f.nextTry = true, now.Add(rejoinInterval)
+}
+
+func (f *Fleet) noteRejection(now time.Time) {
+	if f != nil {
+		f.guessed = now
+	}
+}
+
+// share returns the part of a quota that a process takes while it is alone. members is how many
+// shared that quota, or 0 if unknown.
+func (f *Fleet) share(now time.Time, members int, pressed bool) float64 {
 	switch {
-	case verdict.Booked:
-		w.booked, m.turn = &cost, m.turn+(verdict.Wait-m.turn)/4
-	case verdict.Held:
-		// Each process starts at a moment of its own, or the fleet would return in step.
-		m.sharedHold = w.notBefore
-		q.ledger.apply(Change{HoldUntil: w.notBefore.Add(rand.N(verdict.Wait/5 + 1))})
-		q.noteHold(now)
+	case members > 0:
+		return 1 / float64(members)
+	case f.size > 0:
+		return 1 / float64(f.size)
+	case f.members > 0:
+		return 1 / float64(f.members)
+	case !pressed:
+		f.guessed = now
+	case now.Sub(f.guessed) >= trialPeriod:
+		f.guess, f.guessed = max(f.guess/2, 1), now
 	}
-	return now
-}
-
-// goAlone cuts the limits to this process's share. What the fleet had saved up is unknown, so it starts with none.
-func (q *quota) goAlone(now time.Time) {
-	m := &q.fleet
-	if m.aloneUntil.IsZero() && m.members > 1 {
-		q.ledger.setGiven(m.limits, 1/float64(m.members))
-		for d := range m.limits {
-			b := &q.ledger.buckets[firstGiven+d]
-			b.Level = min(b.Level, 0)
-		}
-	}
-	m.aloneUntil, m.refund, m.turn = now.Add(rejoinInterval), Amounts{}, 0
-}
-
-// share tells the fleet what an attempt taught. A hint goes at once, with the lock released, and a
-// refund with the next booking.
-func (q *quota) share(now time.Time, change Change, hinted bool) {
-	m := &q.fleet
-	if !m.joined(now) {
-		return
-	}
-	m.refund = m.refund.plus(change.Refund)
-	if !hinted || change.HoldUntil.Sub(m.sharedHold) < reviewStep || change.HoldUntil.IsZero() {
-		return
-	}
-	m.sharedHold = change.HoldUntil
-	q.mu.Unlock()
-	err := m.store.Hold(q.id, change.HoldUntil.Sub(now))
-	if now = q.lock(); err != nil {
-		q.goAlone(now)
-	}
+	return 1 / float64(f.guess)
 }

@@ -25,16 +25,16 @@ type limitFields[L any] struct {
 	Models                map[string]L
 }
 
-// buckets returns a full bucket for each limit that is set.
-func (l limitFields[L]) buckets() (given [Dimensions]Bucket) {
+// accounts returns a full bucket for each limit that is set.
+func (l limitFields[L]) accounts() (given Accounts) {
 	burst := l.Burst
 	if burst <= 0 {
 		burst = defaultBurst
 	}
-	for d, perMinute := range [Dimensions]int{l.RequestsPerMinute, l.TokensPerMinute, l.InputTokensPerMinute, l.OutputTokensPerMinute} {
-		if perMinute > 0 {
-			size := max(1, float64(perMinute)*burst.Minutes())
-			given[d] = Bucket{Rate: float64(perMinute) / 60, Size: size, Level: size}
+	perMinute := [Dimensions]int{l.RequestsPerMinute, l.TokensPerMinute, l.InputTokensPerMinute, l.OutputTokensPerMinute}
+	for d, limit := range perMinute {
+		if limit > 0 {
+			given[d] = Bucket{Rate: float64(limit) / 60, Size: max(1, float64(limit)*burst.Minutes()), Elastic: l.Burst <= 0}
 		}
 	}
 	return given

@@ -1,159 +1,247 @@
 package engine
 
 import (
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/lru"
 )
 
-// reviewStep is by how much a hold must grow before the whole queue is reviewed again.
-const reviewStep = 50 * time.Millisecond
+const (
+	// Attempts that the provider turned away use none of its quota, so they are given back. Each
+	// answer pays for only so many, which keeps the attempts within the limit during an outage.
+	refundsPerAnswer, mostRefunds = 4, 20
+	// fallbackWait is the longest that a call with a fallback waits while others are being lost.
+	fallbackWait = time.Second
+)
 
-// A quota admits the attempts that count against the same limits. The waiter at the head of the
-// queue keeps the only timer, so it needs no goroutine.
+// A quota admits the attempts that count against the same given limits.
 type quota struct {
-	id    string
-	users atomic.Int64 // waiting or in flight
+	engine *Engine
+	id     string
+	// ofAllModels says that its lanes are of several models, so a hold must name its lane.
+	ofAllModels bool
+	users       int // waiting or in flight
 
-	mu        sync.Mutex
-	ledger    ledger
-	queue     queue
-	learner   learner
-	estimator estimator
-	release   release
-	fleet     membership
-	reviewed  time.Time // the end of the hold at the last review
+	given    Accounts
+	updated  time.Time
+	refunds  int // of requests, that answers have paid for
+	queue    queue
+	arrivals int
+	pressure pressure
+	member   member
+
+	wakeAt    time.Time
+	stopTimer func() bool // nil while no timer runs
 }
 
-// A ticket is an admitted attempt.
-type ticket struct {
-	mark
-	admitted time.Time
-	cost     Amounts
-	spent    Amounts // the ledger's, with this attempt
-	finished atomic.Bool
+func newQuota(e *Engine, id string, given Accounts, ofAllModels bool) *quota {
+	return &quota{engine: e, id: id, ofAllModels: ofAllModels, given: given, member: member{whole: given}}
 }
 
-func newQuota(id string, given [Dimensions]Bucket, store Store) *quota {
-	q := &quota{id: id, fleet: membership{store: store, limits: given}}
-	copy(q.ledger.buckets[firstGiven:], given[:])
-	return q
-}
-
-// lock takes the lock, brings the ledger up to date and returns the time.
-func (q *quota) lock() time.Time {
-	q.mu.Lock()
-	now := clock.Now()
-	q.ledger.advance(now)
-	return now
-}
-
-func (q *quota) admit(w *waiter) (_ *ticket, err error) {
-	now := q.lock()
-	defer q.mu.Unlock()
-	w.cost, w.wake = q.estimator.cost(w.Admission), make(chan struct{}, 1)
-	ahead := q.queue.ahead(w)
-	expected := max(q.ledger.wait(ahead, w.cost), time.Duration(ahead[requests])*q.fleet.turn)
-	if err := w.refusal(expected, q.ledger.held()); err != nil {
-		return nil, err
+func (q *quota) worth() lru.Worth {
+	q.advance(clock.Now())
+	switch {
+	case q.users > 0:
+		return lru.InUse
+	case q.given.full():
+		return lru.Blank
 	}
-	q.release.arrived(now, q.queue.len())
+	return lru.Learned
+}
+
+func (q *quota) advance(now time.Time) {
+	q.given.refill(now.Sub(q.updated))
+	q.updated = now
+	q.followFleet(now)
+}
+
+// arrive admits w, refuses it or puts it in the queue.
+func (q *quota) arrive(now time.Time, w *waiter) {
+	l := w.lane
+	q.advance(now)
+	l.advance(now)
+	q.arrivals++
+	w.arrived, w.arrival, w.strict, w.cost = now, q.arrivals, w.impatient, q.costOf(w)
+	w.setPatience(l.answer.Usual())
+	q.listen(now, l)
+	if len(q.queue.groups) == 0 && !q.needsStore(l) && q.given.wait(Amounts{}, w.cost) == 0 {
+		if wait, scouting := l.wait(now, w.cost); wait == 0 {
+			q.hold(w)
+			q.admit(now, w, scouting)
+			return
+		}
+	}
+	ahead := q.queue.ahead(now, w, q.order(now).smallestFirst)
+	q.hold(w)
 	q.queue.push(w)
-	defer func() {
-		if q.queue.remove(w); err != nil && w.booked != nil {
-			q.fleet.refund = q.fleet.refund.plus(*w.booked)
-		}
-	}()
-	var slept time.Duration // for a turn, and not behind another's round trip
-	for {
-		var wait time.Duration
-		if q.queue.head() == w || w.booked != nil {
-			cost := q.estimator.cost(w.Admission)
-			if w.booked != nil {
-				cost = *w.booked
-			}
-			switch wait = max(q.ledger.wait(Amounts{}, cost), q.release.wait(now), w.notBefore.Sub(now)); {
-			case wait > 0:
-				slept = wait
-			case w.booked == nil && q.fleet.joined(now):
-				now = q.book(w, cost, slept)
-				continue
-			default:
-				q.ledger.take(cost)
-				return q.issue(now, cost), nil
-			}
-			if err := w.refusal(wait, q.ledger.held()); err != nil {
-				return nil, err
-			}
-		}
-		q.mu.Unlock()
-		w.sleep(wait)
-		now = q.lock()
-		if err := w.ctx.Err(); err != nil {
-			return nil, err
-		}
-		if w.refused != nil {
-			return nil, w.refused
-		}
+	q.dispatch(now)
+	if w.group != nil && q.turnAway(now, w, ahead) {
+		q.dispatch(now)
 	}
 }
 
-// issue starts an attempt whose cost the ledger has taken.
-func (q *quota) issue(now time.Time, cost Amounts) *ticket {
-	q.release.admitted(now)
-	mark, change := q.learner.admitted(now, q.ledger.buckets[learnedRate])
-	q.ledger.apply(change)
-	return &ticket{mark: mark, admitted: now, cost: cost, spent: q.ledger.spent}
-}
-
-func (q *quota) finish(t *ticket, o skyl.Outcome) {
-	now := q.lock()
-	defer q.mu.Unlock()
-	change := q.learner.finished(now, t, o, q.ledger.buckets[learnedRate].Rate)
-	change.Refund, change.Report = q.estimator.settle(t.cost, o), readReport(t, o)
-	q.ledger.apply(change)
-	if !change.HoldUntil.IsZero() {
-		q.noteHold(now)
-		q.release.callers++
-		if q.learner.futile > 0 {
-			q.release.probeGap = min(turnaround(now, t), maxHold(o))
+// costOf reserves at most a minute's quota: a provider refuses more, so the estimate must be wrong.
+func (q *quota) costOf(w *waiter) Amounts {
+	cost := w.lane.estimator.cost(&w.Admission)
+	for d, limit := range q.member.whole {
+		if limit.Rate > 0 {
+			cost[d] = min(cost[d], max(60*limit.Rate, limit.Size))
 		}
 	}
-	q.queue.wakeHead()
-	q.share(now, change, o.RetryAfter > 0)
+	return cost
 }
 
-// noteHold plans the release from the ledger's hold, and refuses the waiters who cannot sit it out.
-func (q *quota) noteHold(now time.Time) {
-	q.release.hold(now, q.ledger.holdUntil, q.queue.len())
-	if q.ledger.holdUntil.Sub(q.reviewed) < reviewStep {
-		return
+func (q *quota) hold(w *waiter) {
+	q.users++
+	w.lane.users++
+}
+
+func (q *quota) letGo(t *ticket) {
+	q.users--
+	t.lane.users--
+}
+
+// turnAway refuses a waiter whose wait is sure to be of no use, and reports whether it did.
+func (q *quota) turnAway(now time.Time, w *waiter, ahead Amounts) bool {
+	l := w.lane
+	sure := max(q.givenWait(now, w.group, ahead, w.cost), l.sureWait(now, w))
+	expected := max(sure, l.expectedWait(now, ahead, w.cost))
+	switch {
+	case w.impatient && expected > 0:
+		q.refuse(w, w.tooLate(), expected)
+		q.press(now, w.lane, 0)
+	case w.HasFallback && l.hold.active(now) && expected > 0:
+		q.refuse(w, "the provider is refusing calls", expected)
+	case sure > 0 && sure >= w.patienceLeft(now):
+		q.refuse(w, w.tooLate(), expected)
+		q.press(now, w.lane, w.patience)
+	case w.HasFallback && q.pressure.on(now) && now.Sub(w.arrived)+expected > fallbackWait:
+		q.refuse(w, "more calls are waiting than can be served", expected)
+		q.press(now, w.lane, 0)
+	default:
+		return false
 	}
-	q.reviewed = q.ledger.holdUntil
-	var ahead Amounts
+	return true
+}
+
+func (q *quota) refuse(w *waiter, why string, wait time.Duration) {
+	w.refuse(why, wait)
+	q.drop(w)
+}
+
+// review turns away the waiters for whom things have changed.
+func (q *quota) review(now time.Time) {
 	for w := range q.queue.all() {
-		if w.refused == nil {
-			w.refused = w.refusal(q.ledger.wait(ahead, w.cost), q.ledger.held())
-		}
-		if w.refused != nil {
-			w.signal()
-		} else {
-			ahead = ahead.plus(w.cost)
+		if w.group != nil {
+			q.turnAway(now, w, Amounts{})
 		}
 	}
 }
 
-// disposable reports whether the quota is unused and knows nothing that would delay anyone.
-func (q *quota) disposable() bool {
-	q.lock()
-	defer q.mu.Unlock()
-	for _, b := range q.ledger.buckets {
-		if b.Level < b.Size {
-			return false
+// press notes that waiting is costing calls in l, whose callers give up after patience.
+func (q *quota) press(now time.Time, l *lane, patience time.Duration) {
+	l.pressure.note(now, patience)
+	if q.pressure.note(now, patience) {
+		q.review(now)
+	}
+}
+
+// leave takes out a waiter whose context or patience has ended.
+func (q *quota) leave(now time.Time, w *waiter) {
+	q.advance(now)
+	w.lane.advance(now)
+	w.refused = w.ctx.Err()
+	if w.refused == nil {
+		ahead := q.queue.ahead(now, w, false).minus(w.cost)
+		w.refuse(w.tooLate(), max(q.givenWait(now, w.group, ahead, w.cost), w.lane.expectedWait(now, ahead, w.cost)))
+	}
+	q.drop(w)
+	if waited := now.Sub(w.arrived); waited >= leastHarmfulWait {
+		q.press(now, w.lane, waited)
+	}
+	q.dispatch(now)
+}
+
+func (q *quota) drop(w *waiter) {
+	q.dequeue(w)
+	q.letGo(&w.ticket)
+}
+
+func (q *quota) dequeue(w *waiter) {
+	if g := w.group; q.queue.remove(w) {
+		q.returnTurns(g)
+	}
+}
+
+func (q *quota) admit(now time.Time, w *waiter, scouting *doubt) {
+	w.admitted = now
+	if !q.shared() {
+		if w.strict {
+			q.given.stiffen()
+		}
+		q.given.take(w.cost)
+	}
+	w.lane.admit(now, &w.ticket, scouting)
+}
+
+// finish settles an attempt. It returns what the fleet must be told with the lock released, or nil.
+func (q *quota) finish(now time.Time, t *ticket, o *skyl.Outcome) (share func()) {
+	q.advance(now)
+	t.lane.advance(now)
+	t.finished = true
+	q.letGo(t)
+	q.settle(t, o)
+	news := t.lane.finish(now, t, o)
+	if waited := t.admitted.Sub(t.arrived); callerLeft(o.Err) && waited >= leastHarmfulWait && waited >= now.Sub(t.admitted)/4 {
+		q.press(now, t.lane, now.Sub(t.arrived))
+	}
+	if news {
+		q.review(now)
+	}
+	if t.rejected {
+		q.engine.fleet.noteRejection(now)
+	}
+	q.dispatch(now)
+	return q.shareHold(now, t.lane)
+}
+
+// settle replaces an attempt's reservation with what it used.
+func (q *quota) settle(t *ticket, o *skyl.Outcome) {
+	used, known := t.lane.estimator.used(o)
+	if !known {
+		used = t.cost
+		for d, limit := range q.member.whole {
+			if d != requests && o.Err != nil && limit.Rate > 0 && used[d] >= 60*limit.Rate {
+				used[d] = 0 // no provider takes a minute's quota in one request
+			}
 		}
 	}
-	return q.users.Load() == 0 && q.ledger.held() == 0 && q.ledger.buckets[learnedRate].Rate == 0
+	switch {
+	case o.Err == nil:
+		q.refunds = min(q.refunds+refundsPerAnswer, mostRefunds)
+	case wasTurnedAway(o) && !t.strict && q.refunds > 0:
+		q.refunds--
+		used[requests] = 0
+	}
+	if q.shared() {
+		q.refundFleet(t.cost.minus(used))
+	} else {
+		q.given.settle(t.cost, t.cost.minus(used))
+	}
+	q.stretch(o)
+}
+
+// stretch lets a default burst grow to what the provider's headers show to be left of the same limit.
+func (q *quota) stretch(o *skyl.Outcome) {
+	const closeEnough = 0.02
+	for d, reported := range quotasOf(&o.RateLimit) {
+		whole, limit := &q.member.whole[d], float64(reported.Limit)
+		same := limit > 60*whole.Rate*(1-closeEnough) && limit < 60*whole.Rate*(1+closeEnough)
+		if left := min(float64(reported.Remaining), limit); whole.Elastic && same && left > whole.Size {
+			q.given[d].Size *= left / whole.Size
+			whole.Size = left
+		}
+	}
 }
