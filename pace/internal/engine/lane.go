@@ -156,7 +156,7 @@ func (l *lane) turns(cost Amounts) float64 {
 	if l.learner.pressed || !l.countsTokens() {
 		return 1
 	}
-	return max(l.sizes.relative(cost[tokens], mostTurns), 0.1)
+	return max(l.sizes.relative(cost), 0.1)
 }
 
 func (l *lane) admit(now time.Time, t *ticket, scouting *doubt) {
@@ -167,8 +167,9 @@ func (l *lane) admit(now time.Time, t *ticket, scouting *doubt) {
 	}
 	l.hold.released(now, l.waiting+1)
 	l.report.take(t)
-	l.sizes.add(t.cost[tokens])
-	small := !l.countsTokens() || t.cost[tokens] <= l.sizes.mean
+	l.sizes.add(t.cost)
+	const aboutUsual = 1.05
+	small := !l.countsTokens() || l.sizes.relative(t.cost) <= aboutUsual
 	t.mark = l.learner.admitted(now, t.number, l.turns(t.cost), small, l.turnaround())
 }
 
@@ -203,7 +204,7 @@ func (l *lane) finish(now time.Time, t *ticket, o *skyl.Outcome) (longer bool) {
 	l.run++
 	// A scout that finds the provider still closed says nothing of its rate.
 	if limited && (t.scouting != &l.hold.doubt || l.run <= l.learner.closedRun() || l.hold.gap < leastTurnaround) {
-		l.sizes.rejected(t.cost[tokens])
+		l.sizes.rejected(t.cost)
 		l.learner.rejected(now, t.admitted, t.mark, passed, l.run, l.turnaround())
 	}
 	return l.keepBack(now, t, o)

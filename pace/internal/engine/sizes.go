@@ -7,6 +7,8 @@ const (
 	sizeMemory = 200
 	// sizeEvidence is by how many standard errors rejected attempts must be larger than the rest.
 	sizeEvidence = 3
+	// sizeFloor is added to every prompt, for its answer. Short prompts then differ too little to matter.
+	sizeFloor = 100
 )
 
 // sizes finds out whether a provider that does not say so limits tokens: it then rejects long
@@ -19,22 +21,25 @@ type sizes struct {
 	countsTokens    bool
 }
 
-func (s *sizes) add(tokens float64) {
+// sizeOf leaves out the estimate of the answer, which changes with time and not with the attempt.
+func sizeOf(cost Amounts) float64 { return cost[inputTokens] + sizeFloor }
+
+func (s *sizes) add(cost Amounts) {
 	s.sent = min(s.sent+1, sizeMemory)
-	s.mean += (tokens - s.mean) / s.sent
+	s.mean += (sizeOf(cost) - s.mean) / s.sent
 }
 
-// relative returns tokens as a multiple of the mean, up to most.
-func (s *sizes) relative(tokens, most float64) float64 {
+// relative returns the size of an attempt as a multiple of the mean, up to mostTurns.
+func (s *sizes) relative(cost Amounts) float64 {
 	if s.mean == 0 {
 		return 1
 	}
-	return min(tokens/s.mean, most)
+	return min(sizeOf(cost)/s.mean, mostTurns)
 }
 
-func (s *sizes) rejected(tokens float64) {
+func (s *sizes) rejected(cost Amounts) {
 	const keep = 1 - 1.0/sizeMemory
-	excess := s.relative(tokens, mostTurns) - 1
+	excess := s.relative(cost) - 1
 	s.excess, s.squares = s.excess*keep+excess, s.squares*keep*keep+excess*excess
 	// Pacing by tokens makes long prompts fail less, so the finding stands until they fail no more than others.
 	needed := sizeEvidence * math.Sqrt(s.squares+1)
