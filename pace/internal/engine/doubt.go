@@ -7,7 +7,7 @@ const (
 	// Scouts that pass shorten the gap faster than those that are rejected lengthen it, so that
 	// stray rejections cannot keep a wrong word alive.
 	passShortens, rejectionLengthens = 4, 2
-	// pressedGap is the longest gap while waiting costs calls.
+	// pressedGap is the longest gap while waiting costs calls, unless callers wait four times as long.
 	pressedGap = 2 * time.Second
 )
 

@@ -68,7 +68,7 @@ func (l *lane) advance(now time.Time) {
 		l.hearsay.refuted = true
 	}
 	if l.hold.advance(now, l.waiting, l.pressure.on(now)) >= staleAfter {
-		l.learner.forget()
+		l.learner.suspend()
 	}
 }
 
@@ -98,7 +98,7 @@ func (l *lane) unopposed() bool { return !l.answer.Known() && l.users == l.waiti
 
 func (l *lane) longestGap(now time.Time, usual time.Duration) time.Duration {
 	if l.pressure.on(now) {
-		return min(usual, pressedGap)
+		return min(usual, max(pressedGap, l.pressure.patience/4))
 	}
 	return usual
 }
@@ -203,7 +203,10 @@ func (l *lane) finish(now time.Time, t *ticket, o *skyl.Outcome) (longer bool) {
 	}
 	l.run++
 	// A scout that finds the provider still closed says nothing of its rate.
-	if limited && (t.scouting != &l.hold.doubt || l.run <= l.learner.closedRun() || l.hold.gap < leastTurnaround) {
+	stillClosed := t.scouting == &l.hold.doubt && l.run > l.learner.closedRun() && l.hold.gap >= leastTurnaround
+	if !limited || stillClosed {
+		l.learner.void(t.mark)
+	} else {
 		l.sizes.rejected(t.cost)
 		l.learner.rejected(now, t.admitted, t.mark, passed, l.run, l.turnaround())
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -20,7 +21,7 @@ const (
 	// The excess is small while waiting costs only time, and larger once it costs calls.
 	patientExcess, pressedExcess = 0.011, 0.1
 	// A slow lane then tolerates pressedWaste rejections a second instead, up to the share mostTolerated.
-	pressedWaste, mostTolerated = 1.0, 0.85
+	pressedWaste, mostTolerated = 0.15, 0.5
 	// Below fairRate the excess grows and above it it shrinks, so that processes which share a quota converge.
 	fairRate = 2.0
 	// After calmRun times the usual run between rejections, or calmSeconds and calmTurns, the quota has
@@ -28,6 +29,8 @@ const (
 	calmRun, calmSeconds, calmTurns, mostGrowth = 1.1, 10, 11, 0.2
 	// Cuts grow by hurry for each point by which recent rejections pass the tolerance, beyond chance.
 	hurry, chance = 40, 0.08
+	// slackCut is the cut while most attempts are rejected, and yet the rate holds nobody back.
+	slackCut = 0.2
 	// A rejected attempt gets this much of its turn back, since the provider did not count it.
 	turnBack = 0.4
 	// One attempt's weight in the shares of rejections called recent and lately.
@@ -54,6 +57,8 @@ type learner struct {
 	level   float64 // the turns saved up
 	updated time.Time
 	pressed bool
+	// suspended is the rate from before a long hold, until it is seen whether it is still needed.
+	suspended float64
 
 	onset  onset
 	strays strays
@@ -140,6 +145,7 @@ func (l *learner) admitted(now time.Time, number int, turns float64, small bool,
 	}
 	l.lately *= 1 - latelyWeight
 	m := mark{number: number, rate: l.rate, binding: l.level-turns < l.burst()-0.5}
+	l.suspended = 0
 	l.level, l.seeding = min(l.level-turns, l.burst()-1), false
 	if !m.binding {
 		return m
@@ -187,6 +193,10 @@ func (l *learner) rejected(now, sent time.Time, m mark, passed, run int, turnaro
 	}
 	l.lately = min(l.lately+latelyWeight, 1)
 	if !m.binding {
+		// The rate is too high to be tested, and no strays explain so many rejections.
+		if l.lately > mostStrays && run <= l.closedRun() {
+			l.rate = max(l.rate*math.Exp(-slackCut), leastRate)
+		}
 		return
 	}
 	l.calm = 0
@@ -235,6 +245,9 @@ func (l *learner) undoCutsForStrays(turnaround time.Duration) {
 // seed begins to limit the rate, if the rejections so far call for that.
 func (l *learner) seed(now time.Time) {
 	rate, strayShare := l.onset.guess(now, l.strays.measured())
+	if rate == 0 && l.onset.relapsed() {
+		rate, strayShare = l.suspended, usualStrays
+	}
 	if rate == 0 {
 		l.rate = 0
 		return
@@ -270,7 +283,7 @@ func (l *learner) takesHint(hint time.Duration) bool {
 
 // closedRun is how many rejections in a row chance would hardly bring, at the share that is tolerated.
 func (l *learner) closedRun() int {
-	const hardly = 0.02
+	const hardly = 0.1
 	if l.rate == 0 {
 		return leastClosedRun
 	}
@@ -279,6 +292,13 @@ func (l *learner) closedRun() int {
 
 // forget drops the rate, which is learned anew when rejections call for one.
 func (l *learner) forget() {
-	l.rate, l.seeding = 0, false
+	l.rate, l.seeding, l.suspended = 0, false, 0
 	l.onset.restart()
+}
+
+// suspend is forget, except that the rate returns if the next attempts are rejected all the same.
+func (l *learner) suspend() {
+	rate := cmp.Or(l.rate, l.suspended)
+	l.forget()
+	l.suspended = rate
 }

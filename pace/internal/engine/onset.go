@@ -38,6 +38,9 @@ func (o *onset) latest() time.Time { return o.last[o.count%remembered].at }
 
 func (o *onset) restart() { o.excess, o.restarted = 0, o.count }
 
+// relapsed reports whether most of the first attempts since the restart were rejected.
+func (o *onset) relapsed() bool { return o.excess >= 1 && o.count-o.restarted < remembered }
+
 func (o *onset) sent(now time.Time, number int) {
 	const keep = 1 - 1.0/mildMemory
 	o.attempts, o.rejections = o.attempts*keep+1, o.rejections*keep
