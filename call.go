@@ -81,7 +81,7 @@ func (c *call) begin(ctx context.Context) context.Context {
 
 // run is the one retry loop. It returns the attempt that succeeded, which is yet to be recorded.
 func (c *call) run(ctx context.Context) (*flight, error) {
-	defer c.groundAll(ctx) // also if a hook panics
+	defer c.groundAll() // also if a hook panics
 	next := c.plan(ctx)
 	for next.action != giveUp {
 		landed := c.follow(ctx, next)
@@ -96,7 +96,7 @@ func (c *call) run(ctx context.Context) (*flight, error) {
 		next = c.plan(ctx)
 		c.record(landed, next)
 	}
-	c.groundAll(ctx)
+	c.groundAll()
 	return nil, c.fail(next.reason)
 }
 
@@ -113,6 +113,9 @@ func (c *call) runWhole(ctx context.Context) (result, error) {
 
 // plan returns the next step, and pays for it if it is a retry.
 func (c *call) plan(ctx context.Context) step {
+	if ctx.Err() != nil && c.decisive == nil && c.sky.busy() {
+		return step{action: keepWaiting, wait: unlimited} // its attempts are ending, and one may have its answer
+	}
 	if ctx.Err() != nil || c.decisive != nil {
 		return step{reason: ctx.Err()}
 	}

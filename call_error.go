@@ -67,10 +67,11 @@ func chiefRoute(routes []route) *route {
 
 // How near a target came to serving the request.
 const (
-	noVerdict    = iota // it was not asked, or the caller left
-	cannotServe         // it will never take this request
-	lacksAccount        // it would, with another key or more credit
-	mayPass             // it would, later
+	notAsked     = iota
+	cannotServe  // it will never take this request
+	cutShort     // it might have, had the caller stayed
+	lacksAccount // it would, with another key or more credit
+	mayPass      // it would, later
 )
 
 func rankOf(err error) int {
@@ -79,8 +80,10 @@ func rankOf(err error) int {
 		return mayPass
 	case isAny(err, ErrAuth, ErrQuota):
 		return lacksAccount
-	case err == nil || isAny(err, context.Canceled, context.DeadlineExceeded):
-		return noVerdict
+	case isAny(err, context.Canceled, context.DeadlineExceeded):
+		return cutShort
+	case err == nil:
+		return notAsked
 	}
 	return cannotServe
 }

@@ -62,7 +62,7 @@ func (c *call) runHooks(f *flight, event HookEvent) HookEvent {
 func (c *call) end(resp *Response, err error) {
 	report := c.report()
 	if resp != nil {
-		resp.report = report.ifNews()
+		resp.report = report.ifNews(resp.Provider, resp.Model)
 	}
 	for _, end := range slices.Backward(c.observed) {
 		if end != nil {

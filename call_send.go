@@ -16,7 +16,7 @@ func (c *call) send(ctx context.Context, next step) *flight {
 	r := &c.routes[next.target]
 	f := &flight{
 		attempt: r.next, route: r, scoped: c.admission.Scope != "", hintCap: c.backoff.hintCap,
-		lastResort: r.skipped && !next.probe, repeated: r.failures > 0,
+		lastResort: r.skipped && !next.probe, repeated: r.failures > 0 && !next.probe,
 	}
 	f.watcher = f
 	if c.generates() && !c.health.Claim(&f.claim, c.subject(r), next.probe) {
@@ -26,12 +26,10 @@ func (c *call) send(ctx context.Context, next step) *flight {
 		c.sky = newSky(len(c.routes))
 	}
 	r.round = c.round
-	if !c.admit(ctx, f, next) {
-		f.claim.Report(health.Unrelated)
+	if !c.board(ctx, f, next) {
 		return nil
 	}
 	r.refusal, r.deferred = nil, false
-	c.announceStart(ctx, f)
 	left, _ := clock.Remaining(ctx)
 	f.claim.Start(left, f.started.Sub(c.started))
 	if c.sky == nil {
@@ -41,6 +39,24 @@ func (c *call) send(ctx context.Context, next step) *flight {
 	c.sky.launch(f, c.do)
 	return nil
 }
+
+// board gets f its turn and its observers. If it is refused, or one of them panics, f gives back what it holds.
+func (c *call) board(ctx context.Context, f *flight, next step) (boarded bool) {
+	defer func() {
+		if !boarded {
+			f.result.err = errNotSent
+			f.claim.Report(health.Unrelated)
+			f.release()
+		}
+	}()
+	if !c.admit(ctx, f, next) {
+		return false
+	}
+	c.announceStart(ctx, f)
+	return true
+}
+
+var errNotSent = errors.New("the request was not sent")
 
 // admit waits for the turn of f, and reports whether it came. A refusal is not an attempt: nothing was sent.
 func (c *call) admit(ctx context.Context, f *flight, next step) bool {
@@ -70,7 +86,7 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 		message := fmt.Sprintf("not sent: no turn within %v", next.maxQueue.Round(time.Millisecond))
 		err = &Error{Provider: f.target.name, Kind: ErrRateLimit, RetryAfter: next.maxQueue, Message: message}
 	}
-	f.route.refused(err, next.hasFallback || next.maxQueue < orUnlimited(c.maxWait))
+	f.route.refused(err, next.hasFallback, next.maxQueue < orUnlimited(c.maxWait))
 	if ctx.Err() == nil && f.route.endsCall(err) {
 		c.decisive = f.route
 	}
@@ -92,11 +108,8 @@ func withMaxWait(ctx context.Context, maxWait time.Duration) (context.Context, f
 }
 
 // groundAll ends and records the attempts that are still in flight.
-func (c *call) groundAll(ctx context.Context) {
-	for f := range c.sky.groundAll(ctx) {
-		if r := f.route; r.err == nil && !errors.Is(f.result.err, errOvertaken) {
-			r.err = f.result.err // it waited there until its caller left
-		}
+func (c *call) groundAll() {
+	for f := range c.sky.groundAll() {
 		c.record(f, step{})
 	}
 }

@@ -65,7 +65,7 @@ func (c *Client) Embed(ctx context.Context, req *EmbedRequest) (*EmbedResponse, 
 		whole.Vectors = append(whole.Vectors, resp.Vectors...)
 		whole.Usage = whole.Usage.Add(resp.Usage)
 	}
-	whole.report = report.ifNews()
+	whole.report = report.ifNews(whole.Provider, whole.Model)
 	return whole, nil
 }
 

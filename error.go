@@ -35,7 +35,8 @@ var ErrRetryBudget = errors.New("retry budget spent")
 
 // ErrForbidden refuses a call outright. When a provider's key function returns an error that matches
 // it, the call ends: it is not retried, goes to no fallback, and is held against nobody. Any other
-// error of a key function is [ErrAuth], which fails over.
+// error of a key function is [ErrAuth], which fails over. A target that is passed over is not asked
+// for its key, so to keep a caller out, refuse it in the key function of every target.
 var ErrForbidden = errors.New("forbidden")
 
 // An Error is one classified failure. [errors.Is] matches its Kind and its Cause.

@@ -115,7 +115,13 @@ func (f *flight) release() {
 func (f *flight) outcome() Outcome {
 	r := &f.result
 	outcome := Outcome{Usage: r.usage, Err: r.err, RateLimit: r.rateLimit, MaxHold: f.hintCap}
-	if r.err != nil && concernsOthers(r.err) && !f.isCallersOwn() {
+	switch {
+	case r.err == nil:
+	case f.isCallersOwn(): // a pacer would take a rate limit or a spent quota for everyone's
+		own := *detailsOf(r.err)
+		own.Kind, own.Cause, own.RetryAfter = ErrBadRequest, nil, 0
+		outcome.Err = &own
+	case concernsOthers(r.err):
 		outcome.RetryAfter = min(detailsOf(r.err).RetryAfter, f.hintCap)
 	}
 	return outcome

@@ -35,7 +35,8 @@ type Admission struct {
 // An Outcome tells a [Pacer] how an admitted attempt ended.
 type Outcome struct {
 	// Usage is zero if the provider reported none.
-	Usage     Usage
+	Usage Usage
+	// Err is [ErrBadRequest] in place of a failure that is [Error.CallerOnly], in a call with no scope.
 	Err       error
 	RateLimit RateLimit
 	// RetryAfter is the provider's wait hint, at most MaxHold, if other callers should heed it too:

@@ -24,7 +24,7 @@ func (s *situation) patienceFor(i int) time.Duration {
 	if primary := &s.prospects[0]; i != 0 && s.available(primary) && (primary.preferred() || inDoubt) {
 		return min(s.fallbackLateness(p, primary)-waited, recheck)
 	}
-	nextLook := max(recheck, waited/8)
+	nextLook := max(recheck, waited/32)
 	switch {
 	case !p.Hanging:
 		return nextLook

@@ -53,9 +53,9 @@ func StreamReport(s Stream) Report {
 	return Report{}
 }
 
-// ifNews returns r, or nil if a response says all of it. Most do, and so need keep nothing.
-func (r Report) ifNews() *Report {
-	if r.CallID == "" && len(r.Attempts) == 1 {
+// ifNews returns r, or nil if a response from provider and model says all of it, and so need keep nothing.
+func (r Report) ifNews(provider, model string) *Report {
+	if r.CallID == "" && len(r.Attempts) == 1 && r.Attempts[0].Provider == provider && r.Attempts[0].Model == model {
 		return nil
 	}
 	return new(r.kept())

@@ -53,9 +53,9 @@ func (r *route) failed(err error, b backoff, limit, answer time.Duration) {
 }
 
 // refused records that the pacer turned the call away. With nowhere else to go, that is its last word.
-func (r *route) refused(err error, hadChoice bool) {
-	r.refusal = err
-	r.closed = !hadChoice || !isRetryable(err)
+func (r *route) refused(err error, hadFallback, hadRetry bool) {
+	r.refusal, r.queued = err, !hadFallback
+	r.closed = !hadFallback && !hadRetry || !isRetryable(err)
 	r.deferred, r.turnAt = true, clock.Now().Add(detailsOf(err).RetryAfter)
 }
 

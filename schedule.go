@@ -26,6 +26,8 @@ type history struct {
 	// deferred says that the pacer turned the call away, which it expected to admit at turnAt.
 	deferred bool
 	turnAt   time.Time
+	// queued says that it did so although the call was ready to wait for a while.
+	queued bool
 	// flying is how the attempt in flight is going, if there is one.
 	flying *progress
 }
@@ -154,20 +156,27 @@ func (s *situation) firstReady(except int) int {
 
 func (s *situation) sendTo(i int) step {
 	p := &s.prospects[i]
-	next := step{action: send, target: i, probe: p.Skipped && p.preferred(), maxQueue: s.maxWait}
+	next := step{action: send, target: i, probe: p.Skipped && p.preferred(), maxQueue: s.maxQueueAt(i)}
 	other := s.firstReady(i)
 	next.hasFallback = other != none && s.prospects[other].preferred()
-	// A fallback's queue must not keep the call from the primary's retry.
-	if primary := &s.prospects[0]; i != 0 && s.available(primary) && s.noRetries == nil {
-		due := max(s.waitFor(primary), shortestQueue)
-		if !primary.preferred() {
-			due = max(due, longestQueue)
-		}
-		if due < s.left {
-			next.maxQueue = min(next.maxQueue, due)
-		}
-	}
 	return next
+}
+
+// maxQueueAt returns how long the call may wait for target i's pacer. A fallback's queue must not
+// keep it from the primary's retry.
+func (s *situation) maxQueueAt(i int) time.Duration {
+	primary := &s.prospects[0]
+	if i == 0 || !s.available(primary) || s.noRetries != nil {
+		return s.maxWait
+	}
+	due := max(s.waitFor(primary), shortestQueue)
+	if !primary.preferred() {
+		due = max(due, longestQueue)
+	}
+	if due >= s.left {
+		return s.maxWait
+	}
+	return min(s.maxWait, due)
 }
 
 // A call that could retry its primary queues for a fallback at least the first of these times.
@@ -189,6 +198,8 @@ func (s *situation) waitFor(p *prospect) time.Duration {
 // backoff of the first, so that a round keeps its order.
 func (s *situation) nextRound() step {
 	retry, queue := step{target: none}, step{target: none}
+	var reason error // against the soonest of the retries that must not be made
+	var objectedWait time.Duration
 	backedOff := false
 	for i := range s.prospects {
 		p := &s.prospects[i]
@@ -197,27 +208,30 @@ func (s *situation) nextRound() step {
 			continue
 		}
 		backedOff = backedOff || unhinted
-		best := &retry
+		candidate, best := step{action: backOff, target: i, wait: s.waitFor(p)}, &retry
 		if p.deferred {
 			best = &queue
+		} else if objection := cmp.Or(s.objection(candidate), s.noRetries); objection != nil {
+			if reason == nil || candidate.wait < objectedWait {
+				reason, objectedWait = objection, candidate.wait
+			}
+			continue
 		}
-		if wait := s.waitFor(p); best.target == none || wait < best.wait {
-			*best = step{action: backOff, target: i, wait: wait}
+		if best.target == none || candidate.wait < best.wait {
+			*best = candidate
 		}
 	}
-	var reason error
-	if retry.target != none {
-		reason = cmp.Or(s.objection(retry), s.noRetries)
-	}
-	canRetry := retry.target != none && reason == nil
+	canRetry := retry.target != none
+	// Nothing was sent to a deferred target, so to take a place in its pacer's queue is no retry.
 	switch {
-	case queue.target != none && (!canRetry || queue.wait <= retry.wait):
-		// Nothing was sent there, so this is no retry: the call takes its place in the pacer's queue.
+	case queue.target == none && !canRetry:
+		return step{reason: reason}
+	case !canRetry:
 		return step{action: send, target: queue.target, maxQueue: s.maxWait}
-	case canRetry:
-		return retry
+	case queue.target != none && queue.wait <= retry.wait && !s.prospects[queue.target].queued:
+		return step{action: send, target: queue.target, maxQueue: s.maxQueueAt(queue.target)}
 	}
-	return step{reason: reason}
+	return retry
 }
 
 // objection says why the wait for a retry must not be begun, if it must not.

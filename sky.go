@@ -42,7 +42,10 @@ func (s *sky) launch(f *flight, do operation) {
 	}()
 }
 
-// await returns the next attempt to land, or nil after wait or when ctx ends.
+// busy reports whether an attempt is in flight.
+func (s *sky) busy() bool { return s != nil && len(s.flights) > 0 }
+
+// await returns the next attempt to land, or nil after wait, or when ctx ends with none in flight.
 func (s *sky) await(ctx context.Context, wait time.Duration) *flight {
 	var due <-chan time.Time
 	if wait != unlimited {
@@ -55,6 +58,9 @@ func (s *sky) await(ctx context.Context, wait time.Duration) *flight {
 		return s.receive(f)
 	case <-due:
 	case <-ctx.Done():
+		if s.busy() { // they end with ctx
+			return s.receive(<-s.landings)
+		}
 	}
 	return s.landed()
 }
@@ -79,7 +85,7 @@ func (s *sky) receive(f *flight) *flight {
 
 // untilAnswered returns a context that also ends when an attempt in flight succeeds.
 func (s *sky) untilAnswered(ctx context.Context) (context.Context, func()) {
-	if s == nil || len(s.flights) == 0 {
+	if !s.busy() {
 		return ctx, func() {}
 	}
 	bounded, cancel := context.WithCancelCause(ctx)
@@ -92,15 +98,13 @@ func (s *sky) untilAnswered(ctx context.Context) (context.Context, func()) {
 
 // groundAll cancels the attempts in flight, and yields each as it lands. One that succeeded all
 // the same has come too late, and its stream is closed.
-func (s *sky) groundAll(ctx context.Context) iter.Seq[*flight] {
+func (s *sky) groundAll() iter.Seq[*flight] {
 	return func(yield func(*flight) bool) {
 		if s == nil {
 			return
 		}
 		for _, f := range s.flights {
-			if ctx.Err() == nil { // or the caller's leaving ends it, and is the true cause
-				f.cancel(errOvertaken)
-			}
+			f.cancel(errOvertaken)
 		}
 		for len(s.flights) > 0 {
 			f := s.receive(<-s.landings)

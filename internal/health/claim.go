@@ -104,7 +104,7 @@ func (c *Claim) Progress() {
 	c.record.showedLife(clock.Now(), c)
 }
 
-// Report ends the claim. A probe that was never sent is due again.
+// Report ends the claim. A probe that was never sent, or whose failure was its own, is due again.
 func (c *Claim) Report(verdict Verdict) {
 	if c.table == nil {
 		return
@@ -115,10 +115,7 @@ func (c *Claim) Report(verdict Verdict) {
 	now := clock.Now()
 	r.claims--
 	if c.started.IsZero() {
-		if c.probe {
-			r.returnProbe(now)
-			t.tenantOf(c.key).returnProbe(now)
-		}
+		c.returnProbes(now)
 		return
 	}
 	r.inFlight--
@@ -129,12 +126,23 @@ func (c *Claim) Report(verdict Verdict) {
 		c.failed(now)
 	case Denied:
 		c.denied(now, 1)
+		if c.probe { // another tenant's may tell of the target
+			r.returnProbe(now)
+		}
 	case TimedOut, Left, Overtaken:
 		c.unanswered(now, verdict)
 	case Unrelated:
+		c.returnProbes(now)
 	}
 	r.waiting.remove(c)
 	r.weighSilence(now)
+}
+
+func (c *Claim) returnProbes(now time.Time) {
+	if c.probe {
+		c.record.returnProbe(now)
+		c.table.tenantOf(c.key).returnProbe(now)
+	}
 }
 
 func (c *Claim) answered(now time.Time) {

@@ -64,7 +64,12 @@ func (r *record) latency(streamed bool) *latency.Estimate {
 // standing also skips the target if it finds it hanging: silence brings no event to do that.
 func (r *record) standing(now time.Time, streamed bool) Standing {
 	silence := r.weighSilence(now)
-	s := Standing{Skipped: r.open, Silent: silence > 0 || r.manyAreSlow(now), Hanging: r.open && silence > 0, Latency: *r.latency(streamed)}
+	s := Standing{
+		Skipped: r.open,
+		Silent:  silence > 0 || r.manyAreSlow(now),
+		Hanging: r.open && silence > 0,
+		Latency: *r.latency(streamed),
+	}
 	if oldest := r.waiting.first; s.Hanging && oldest != nil {
 		s.Stuck = r.gaveUp || now.Sub(oldest.started) >= stuckAfter
 	}
