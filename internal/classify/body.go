@@ -15,6 +15,7 @@ type failure struct {
 	message        string
 	detail         string   // further text, to match but not to show
 	codes          []string // the most specific first
+	nested         []string // the JSON that was found inside texts
 	status         int      // given as a number inside the body
 	requestID      string
 	explicit       bool // the body calls itself an error
@@ -63,6 +64,7 @@ func (f *failure) readText(text string, depth int) {
 	}
 	var nested map[string]any
 	if start := strings.IndexByte(text, '{'); start >= 0 && jsonx.Unmarshal([]byte(text[start:]), &nested) == nil {
+		f.nested = append(f.nested, text[start:])
 		f.readObject(nested, depth+1)
 	}
 }

@@ -2,8 +2,12 @@ package classify
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,56 +16,91 @@ import (
 	"github.com/skyl-go/skyl/internal/jsonx"
 )
 
+// Sent is all of a request that its caller may have worded.
+type Sent struct {
+	Path   string
+	Body   []byte
+	Header http.Header
+}
+
 // DistrustEcho keeps a caller's own words from speaking for the provider. Errors quote requests,
 // so a prompt could otherwise ask for a wait, or pass for a spent account, and so hold back every
-// other caller. path and body are what was sent.
-func DistrustEcho(e *skyl.Error, path string, body []byte) {
+// other caller.
+func DistrustEcho(e *skyl.Error, sent Sent) {
 	phrases := tellingPhrases(e)
 	if len(phrases) == 0 {
 		return
 	}
-	sent := jsontext.Value(bytes.Clone(body))
-	_ = sent.Format(jsonx.Lax, jsontext.PreserveRawStrings(false)) // undoes needless escapes; a GET has no JSON
-	words := strings.ToLower(path + "\n" + string(sent))
+	words := sent.words()
 	for _, phrase := range phrases {
-		if strings.Contains(words, phrase) {
+		if bare := appendBare(nil, []byte(phrase)); len(bare) > 0 && bytes.Contains(words, bare) {
 			e.CallerOnly, e.RetryAfter = true, 0
+			return
 		}
 	}
 }
 
-// tellingPhrases returns, in lower case, the words of e's body that may have given it a wait hint,
-// or a kind that its status does not have and that counts against the target.
+func (s Sent) words() []byte {
+	body := jsontext.Value(bytes.Clone(s.Body))
+	_ = body.Format(jsonx.Lax, jsontext.PreserveRawStrings(false)) // undoes needless escapes; a GET has no JSON
+	words := appendBare(body[:0], body)
+	path, _ := url.PathUnescape(s.Path)
+	words = appendBare(words, []byte(cmp.Or(path, s.Path)))
+	for _, values := range s.Header {
+		words = appendBare(words, []byte(strings.Join(values, "")))
+	}
+	return words
+}
+
+// appendBare appends the ASCII letters and digits of text, in lower case. A provider that quotes a
+// request may change its spaces, quotes and escapes. text may begin where bare ends.
+func appendBare(bare, text []byte) []byte {
+	escaped := false
+	for _, c := range text {
+		switch {
+		case escaped && (c == 'n' || c == 'r' || c == 't'):
+		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9':
+			bare = append(bare, c)
+		case 'A' <= c && c <= 'Z':
+			bare = append(bare, c-'A'+'a')
+		}
+		escaped = c == '\\' && !escaped
+	}
+	return bare
+}
+
+// tellingPhrases returns the words of e's body that may have given it a wait hint, or a kind that
+// its status does not have and that reaches beyond the request.
 func tellingPhrases(e *skyl.Error) (phrases []string) {
 	p := patterns()
 	var telling []*regexp.Regexp
 	if e.RetryAfter > 0 {
 		telling = append(telling, p.waitHint)
 	}
-	byStatus := kindOfStatus(e.StatusCode)
-	if countsAgainstTarget(e.Kind) && !errors.Is(e.Kind, byStatus) {
-		telling = append(telling, p.badKey, p.emptyAccount, p.lastingLimit, p.noCapacity)
+	if reachesBeyondRequest(e.Kind) && !errors.Is(e.Kind, kindOfStatus(e.StatusCode)) {
+		telling = append(telling, p.badKey, p.emptyAccount, p.lastingLimit, p.noCapacity, p.unknownModel)
 	}
 	if len(telling) == 0 {
 		return nil
 	}
-	text := strings.ToLower(e.Message + "\n" + e.Body)
+	f := parseFailure([]byte(e.Body))
+	text := strings.ToLower(e.Message + "\n" + f.detail)
 	for _, pattern := range telling {
 		phrases = append(phrases, pattern.FindAllString(text, -1)...)
 	}
 	// JSON inside a message is read as a router's copy of the upstream's error, but may be a quote too.
-	if start := strings.IndexByte(e.Message, '{'); start >= 0 {
-		quoted := jsonx.Quote(strings.ToLower(e.Message[start:]))
-		phrases = append(phrases, string(quoted[1:len(quoted)-1]), strings.ToLower(e.Message[start:]))
+	// Its codes are looked for alone, since the provider may have put its members in another order.
+	for _, nested := range f.nested {
+		codes := parseFailure([]byte(nested)).codes
+		phrases = append(phrases, nested)
+		phrases = append(phrases, slices.DeleteFunc(codes, func(code string) bool {
+			return kindOfCode(plain(code)) == nil
+		})...)
 	}
 	return phrases
 }
 
-func countsAgainstTarget(kind error) bool {
-	for _, counted := range [...]error{skyl.ErrAuth, skyl.ErrQuota, skyl.ErrRateLimit, skyl.ErrServer, skyl.ErrTimeout} {
-		if errors.Is(kind, counted) {
-			return true
-		}
-	}
-	return false
+func reachesBeyondRequest(kind error) bool {
+	kinds := []error{skyl.ErrAuth, skyl.ErrQuota, skyl.ErrNotFound, skyl.ErrRateLimit, skyl.ErrServer, skyl.ErrTimeout}
+	return slices.ContainsFunc(kinds, func(wide error) bool { return errors.Is(kind, wide) })
 }

@@ -25,7 +25,14 @@ var pools sync.Map
 // first attempt until a ping gives up. So after a request that ends in silence, later ones get new
 // connections. The old ones are left to finish what they carry, since its answers may only be long.
 type pool struct {
-	current atomic.Pointer[generation]
+	current      atomic.Pointer[generation]
+	newTransport func() *http.Transport
+}
+
+func newPool(newTransport func() *http.Transport) *pool {
+	p := &pool{newTransport: newTransport}
+	p.current.Store(&generation{transport: newTransport()})
+	return p
 }
 
 // A generation is the connections made between two renewals.
@@ -40,9 +47,7 @@ type generation struct {
 func poolFor(origin string) *pool {
 	found, ok := pools.Load(origin)
 	if !ok {
-		p := &pool{}
-		p.current.Store(&generation{transport: newTransport()})
-		found, _ = pools.LoadOrStore(origin, p)
+		found, _ = pools.LoadOrStore(origin, newPool(newTransport))
 	}
 	return found.(*pool)
 }
@@ -84,7 +89,7 @@ func (p *pool) renew(old *generation) {
 	if old.oneAtATime.Load() || time.Since(old.since) < renewalGap {
 		return
 	}
-	if p.current.CompareAndSwap(old, &generation{transport: newTransport(), since: time.Now()}) {
+	if p.current.CompareAndSwap(old, &generation{transport: p.newTransport(), since: time.Now()}) {
 		old.transport.CloseIdleConnections()
 	}
 }

@@ -168,7 +168,7 @@ func (r *Reply) Fail(e *skyl.Error) *skyl.Error {
 	e.Provider, e.StatusCode = r.endpoint.name, r.status
 	e.CallerOnly = e.CallerOnly || r.refusesOwnKey(e)
 	if r.Header != nil {
-		classify.DistrustEcho(e, r.call.Path, r.call.Body)
+		classify.DistrustEcho(e, classify.Sent(r.call))
 		classify.ApplyHeader(e, r.Header)
 	}
 	redact(e, append(append([]string{r.key}, r.signed...), r.endpoint.private().secrets...))
