@@ -25,7 +25,7 @@ type fault int
 const (
 	rowFault       fault = iota // the row fails alone
 	transientFault              // an outage, or a row that the provider chokes on
-	accessFault                 // a bad key, or a firewall that dislikes the row's text
+	accessFault                 // a bad key, or the row's text: a firewall dislikes it, or an error quotes it
 	jobFault                    // no row can succeed
 )
 
@@ -38,7 +38,7 @@ func blame(err error) fault {
 		return jobFault
 	case isAny(err, skyl.ErrRateLimit, skyl.ErrServer, skyl.ErrTimeout, skyl.ErrConnection): // of any target
 		return transientFault
-	case errors.Is(last.Kind, skyl.ErrAuth) && last.StatusCode == http.StatusForbidden:
+	case errors.Is(last.Kind, skyl.ErrAuth) && last.StatusCode == http.StatusForbidden, last.CallerOnly:
 		return accessFault
 	case isAny(last.Kind, skyl.ErrAuth, skyl.ErrQuota, skyl.ErrNotFound):
 		return jobFault

@@ -35,7 +35,9 @@ type exchange struct {
 	body  relay.Body
 	hints []string
 
-	// What came of the call. relayed says that its last target got body, and warnings what else it lost.
+	// What came of the call. provider gave its answer or its error, and is empty if there was no attempt.
+	// relayed says that it got body, and warnings what else it lost.
+	provider string
 	report   skyl.Report
 	usage    skyl.Usage
 	relayed  bool
@@ -79,23 +81,23 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, routeName string
 }
 
 // note keeps how the call went.
-func (x *exchange) note(report skyl.Report) { x.report, x.usage = report, report.Usage() }
+func (x *exchange) note(report skyl.Report) {
+	x.report, x.usage = report, report.Usage()
+	if n := len(report.Attempts); n > 0 {
+		x.provider = report.Attempts[n-1].Provider
+	}
+}
 
 // noteFailure keeps how a call went that failed with err, and returns err.
 func (x *exchange) noteFailure(err error) error {
 	x.note(skyl.ErrorReport(err))
 	if failure, ok := errors.AsType[*skyl.Error](err); ok {
 		x.relayed = x.route.relaysTo(failure.Provider, x.body.Protocol)
+		if x.provider != "" {
+			x.provider = cmp.Or(failure.Provider, x.provider)
+		}
 	}
 	return err
-}
-
-// lastProvider returns the name of the last provider that was sent a request, or nothing.
-func (x *exchange) lastProvider() string {
-	if n := len(x.report.Attempts); n > 0 {
-		return x.report.Attempts[n-1].Provider
-	}
-	return ""
 }
 
 func (x *exchange) readBody() ([]byte, error) {
@@ -150,8 +152,9 @@ func (x *exchange) choose(model string) (err error) {
 // describeAnswer sets the headers that say who answered, and what was left out on the way.
 func (x *exchange) describeAnswer() {
 	header := x.w.Header()
-	if provider := x.lastProvider(); provider != "" {
-		header["Skyl-Provider"], header["Skyl-Attempts"] = []string{provider}, []string{strconv.Itoa(len(x.report.Attempts))}
+	if x.provider != "" {
+		header["Skyl-Provider"] = []string{x.provider}
+		header["Skyl-Attempts"] = []string{strconv.Itoa(len(x.report.Attempts))}
 	}
 	if x.relayed {
 		return
@@ -217,8 +220,9 @@ func (x *exchange) record(routeName string, took time.Duration, err error) {
 	x.telemetry.count(x.ctx, keyName, routeName, x.status, x.usage)
 	attrs := append(make([]slog.Attr, 0, 12),
 		slog.String("route", routeName), slog.String("key", keyName), slog.String("model", x.model), slog.Int("status", x.status), slog.Duration("took", took))
-	if provider := x.lastProvider(); provider != "" {
-		attrs = append(attrs, slog.String("provider", provider), slog.Int("attempts", len(x.report.Attempts)), slog.String("call_id", x.report.CallID),
+	if x.provider != "" {
+		attrs = append(attrs, slog.String("provider", x.provider),
+			slog.Int("attempts", len(x.report.Attempts)), slog.String("call_id", x.report.CallID),
 			slog.Int("input_tokens", x.usage.InputTokens), slog.Int("output_tokens", x.usage.OutputTokens))
 	}
 	level := slog.LevelInfo
