@@ -73,7 +73,7 @@ func TestWhatTheNextCallWaits(t *testing.T) {
 	}
 }
 
-func TestWaitersAreServedInOrderAndLowOnesLast(t *testing.T) {
+func TestPatientWaitersAreServedInOrderAndLowOnesLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, order := pace.New(pace.Limits{RequestsPerMinute: 60}), make(chan rune, 6)
 		for _, name := range "AbcDeF" { // capitals are of normal priority
@@ -143,16 +143,20 @@ func TestACancelledWaiterGivesUpItsPlace(t *testing.T) {
 	})
 }
 
+func heapInUse() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
 func TestModelNamesDoNotGrowMemory(t *testing.T) {
 	p := pace.New(pace.Limits{})
 	heapAfter := func(from, to int) int {
 		for i := from; i < to; i++ {
 			waitOf(t, p, skyl.Admission{Model: strconv.Itoa(i)}, used(1, 1))
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
+		return heapInUse()
 	}
 	if before, after := heapAfter(0, 2000), heapAfter(2000, 30_000); after-before > 2<<20 {
 		t.Errorf("the heap grew by %d bytes", after-before)

@@ -49,7 +49,11 @@ func patient(client *redis.Client, name string, limits pace.Limits) *redispace.P
 }
 
 func TestAFleetSharesOneQuota(t *testing.T) {
-	client := connect(t, testenv.Redis(t).Addr)
+	t.Run("Redis", func(t *testing.T) { testSharing(t, connect(t, testenv.Redis(t).Addr)) })
+	t.Run("Valkey", func(t *testing.T) { testSharing(t, connect(t, testenv.Valkey(t).Addr)) })
+}
+
+func testSharing(t *testing.T, client *redis.Client) {
 	var none skyl.Admission
 	var ok skyl.Outcome
 
@@ -85,6 +89,41 @@ func TestAFleetSharesOneQuota(t *testing.T) {
 		}
 	})
 
+	t.Run("one model's hint", func(t *testing.T) {
+		limits, spent := pace.Limits{RequestsPerMinute: 6000}, skyl.Admission{Model: "spent"}
+		refusedFor(t, patient(client, "models", limits), spent, skyl.Outcome{Err: skyl.ErrRateLimit, RetryAfter: time.Minute})
+		other := patient(client, "models", limits)
+		if refusedFor(t, other, spent, ok) < 30*time.Second || refusedFor(t, other, skyl.Admission{Model: "well"}, ok) != 0 {
+			t.Error("it must hold that model in another process, and no other model")
+		}
+	})
+
+	t.Run("scopes", func(t *testing.T) {
+		limits, a, b := pace.Limits{RequestsPerMinute: 1}, skyl.Admission{Scope: "a"}, skyl.Admission{Scope: "b"}
+		first, second := patient(client, "scopes", limits), patient(client, "scopes", limits)
+		if refusedFor(t, first, a, ok) != 0 || refusedFor(t, second, b, ok) != 0 || refusedFor(t, second, a, ok) == 0 {
+			t.Error("each scope must have the limit once")
+		}
+	})
+
+	t.Run("a giant holds no small call, and is refunded by an idle process", func(t *testing.T) {
+		limits, large := pace.Limits{TokensPerMinute: 6000}, skyl.Admission{InputTokens: 5000}
+		first, second := patient(client, "giant", limits), patient(client, "giant", limits)
+		done, err := first.Admit(t.Context(), skyl.Admission{InputTokens: 30 << 20 / 4})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if refusedFor(t, second, skyl.Admission{InputTokens: 10}, ok) != 0 || refusedFor(t, second, large, ok) == 0 {
+			t.Error("only a large call should wait for the giant")
+		}
+		done(skyl.Outcome{Err: context.Canceled})
+		for tries := 0; refusedFor(t, patient(client, "giant", limits), large, ok) > 0; tries++ {
+			if time.Sleep(50 * time.Millisecond); tries == 400 { // the debt itself would last 1,200 tries
+				t.Fatal("there was no refund")
+			}
+		}
+	})
+
 	t.Run("priority", func(t *testing.T) {
 		limits, low := pace.Limits{TokensPerMinute: 100, Burst: time.Minute}, skyl.Admission{InputTokens: 10, Priority: skyl.PriorityLow}
 		chat, batch := patient(client, "priority", limits), patient(client, "priority", limits)
@@ -110,6 +149,10 @@ func TestAFleetSharesOneQuota(t *testing.T) {
 	t.Run("version 1 of the stored state is read", func(t *testing.T) {
 		now := client.Time(t.Context()).Val().Unix()
 		client.HSet(t.Context(), "skyl:pace:v1:{stored:all}", "at", now, "hold_until", 0, "normal_until", 0, "requests", 11)
+		client.HSet(t.Context(), "skyl:pace:v1:{held:all}", "hold_until", now+100)
+		if wait := refusedFor(t, patient(client, "held", pace.Limits{RequestsPerMinute: 1}), none, ok); wait < time.Minute {
+			t.Errorf("a hold of 100 s is a wait of %v", wait)
+		}
 		if wait := refusedFor(t, patient(client, "stored", pace.Limits{RequestsPerMinute: 1}), none, ok); wait < 10*time.Minute || wait > 11*time.Minute {
 			t.Errorf("a debt of 11 requests is a wait of %v", wait)
 		}
