@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -24,11 +25,12 @@ func newDrillCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "drill SCENARIO", Short: "See what retry settings do to a provider", Long: long, ValidArgs: names,
+		Args:    cobra.ArbitraryArgs,
 		Example: "  skyl drill blip --retry-base 100ms\n  skyl drill quota --svg quota.svg",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, ok := drill.Find(strings.Join(args, " "))
 			if !ok {
-				return fmt.Errorf("name one scenario: %s", strings.Join(names, ", "))
+				return fmt.Errorf("name one scenario: %s, or world SEED", strings.Join(names, ", "))
 			}
 			if !cmd.Flags().Changed("max-retries") {
 				retry.maxRetries = s.Retries
@@ -42,20 +44,32 @@ func newDrillCommand() *cobra.Command {
 				return err
 			}
 			title := fmt.Sprintf("%s: %s; %d retries", s.Name, s.About, retry.maxRetries)
-			fmt.Fprintf(cmd.OutOrStdout(), "%s\n\n", title)
-			if err := drill.WriteTable(cmd.OutOrStdout(), rows); err != nil {
-				return err
-			}
-			if fmt.Fprint(cmd.OutOrStdout(), "\n", drill.Plot(rows)); svgPath == "" {
-				return nil
-			}
-			return os.WriteFile(svgPath, []byte(drill.SVG(title, rows)), 0o666)
+			return showDrill(cmd.OutOrStdout(), title, rows, svgPath)
 		},
 	}
 	retry.register(cmd)
 	cmd.Flags().Lookup("max-retries").DefValue = "the scenario's"
-	cmd.Flags().StringVar(&svgPath, "svg", "", "also write the plot to this `FILE`")
+	registerSVG(cmd, &svgPath)
+	cmd.AddCommand(newWorldCommand())
 	return cmd
+}
+
+func registerSVG(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "svg", "", "also write the plot to this `FILE`")
+}
+
+// showDrill prints the results and their plot. The picture's title is the first line of about.
+func showDrill(out io.Writer, about string, rows []drill.Row, svgPath string) error {
+	fmt.Fprintf(out, "%s\n\n", about)
+	if err := drill.WriteTable(out, rows); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\n", drill.Plot(rows))
+	if svgPath == "" {
+		return nil
+	}
+	title, _, _ := strings.Cut(about, "\n")
+	return os.WriteFile(svgPath, []byte(drill.SVG(title, rows)), 0o666)
 }
 
 func playDrill(ctx context.Context, s drill.Scenario, retry retryFlags, opts []skyl.Option) (rows []drill.Row) {
