@@ -61,7 +61,9 @@ func TestWaitNeverOverflows(t *testing.T) {
 		}
 	}
 	unbounded := backoff{hintCap: longest - time.Hour}
-	wantUniform(t, longest-2*time.Hour, longest-time.Hour, func() time.Duration { return unbounded.afterHint(longest-2*time.Hour, unlimited, 0) })
+	wantUniform(t, longest-2*time.Hour, longest-time.Hour, func() time.Duration {
+		return unbounded.afterHint(longest-2*time.Hour, unlimited, 0)
+	})
 }
 
 func TestHintIsJitteredAndCapped(t *testing.T) {

@@ -24,7 +24,8 @@ func TestWithLeavesTheOriginalAsItIs(t *testing.T) {
 		wantIs(t, err, skyl.ErrServer)
 		wantAttempts(t, primary, 1+2)
 		if len(hooks.events) != 2 || len(pacer.admissions) != 1 {
-			t.Errorf("%d events and %d admissions, want only the derived client's", len(hooks.events), len(pacer.admissions))
+			t.Errorf("%d events and %d admissions, want only the derived client's",
+				len(hooks.events), len(pacer.admissions))
 		}
 	})
 }

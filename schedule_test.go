@@ -159,7 +159,10 @@ func TestSchedule(t *testing.T) {
 			situationOf(with(flyingFor(0), hanging, callersLeaveAfter(second)), fresh), lookAgainIn(second / 2),
 		},
 		{"a last resort is left at once", situationOf(with(flyingFor(0), hanging, lastResort), fresh), sendNow(1)},
-		{"the last flight is awaited", situationOf(with(flyingFor(time.Hour), hanging), with(closed)), lookAgainIn(unlimited)},
+		{
+			"the last flight is awaited",
+			situationOf(with(flyingFor(time.Hour), hanging), with(closed)), lookAgainIn(unlimited),
+		},
 
 		{"a fallback gets time", situationOf(with(failedOnce), with(flyingFor(second))), lookAgainIn(recheck)},
 		{"until it is late", situationOf(with(failedOnce), with(flyingFor(leastUnknownLateness))), retryIn(0, second)},

@@ -64,8 +64,8 @@ func TestMaxWaitLeavesALongHintToTheCaller(t *testing.T) {
 
 func TestMaxWaitBoundsNeitherBackoffNorTheAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client := skyl.New(newFake(failAs(skyl.ErrServer), sleepFor(time.Minute)),
-			skyl.WithMaxWait(time.Millisecond), skyl.WithRetryDelay(time.Hour, time.Hour), skyl.WithPacer(&gate{step: succeed}))
+		client := skyl.New(newFake(failAs(skyl.ErrServer), sleepFor(time.Minute)), skyl.WithPacer(&gate{step: succeed}),
+			skyl.WithMaxWait(time.Millisecond), skyl.WithRetryDelay(time.Hour, time.Hour))
 		wantAnswerFrom(t, client, question(), "fake")
 	})
 }

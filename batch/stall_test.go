@@ -35,8 +35,11 @@ func TestMaxPauseCountsEveryKindOfWait(t *testing.T) {
 				if took := time.Since(began); took < maxPause || took > maxPause+c.within {
 					t.Errorf("it stopped after %v", took)
 				}
-				if !errors.Is(err, batch.ErrStopped) || !errors.Is(err, c.kind) || status.Answered != 10 || status.Failed != 0 {
-					t.Errorf("got %+v and %v", status, err)
+				if !errors.Is(err, batch.ErrStopped) || !errors.Is(err, c.kind) {
+					t.Errorf("got %v", err)
+				}
+				if status.Answered != 10 || status.Failed != 0 {
+					t.Errorf("got %+v", status)
 				}
 			})
 		})

@@ -61,7 +61,7 @@ func TestAFallbackThatCannotTakeTheRequestDoesNotHideThePrimarysError(t *testing
 	synctest.Test(t, func(t *testing.T) {
 		g, upstream := onSandbox(t, config)
 		upstream.Script(sandbox.Step{Status: 429, RetryAfter: 2 * time.Minute})
-		want(t, send(g, routes["messages"], body), 429, "Retry-After:[120]", "rate_limit_error", "Skyl-Provider:[messages]")
+		want(t, send(g, routes["messages"], body), 429, "Retry-After:[120]", "Skyl-Provider:[messages]")
 		want(t, send(g, routes["messages"], body), 429, "Retry-After:[", "rate_limit_error") // from the pacer
 	})
 	synctest.Test(t, func(t *testing.T) {

@@ -77,8 +77,8 @@ func (r *router) connect(options []skyl.Option, budget float64) {
 		if base == nil {
 			base = skyl.New(u.Provider, options...)
 		}
-		r.clients[name] = base.With(
-			skyl.WithProvider(u.Provider), skyl.WithPacer(u.pacer), skyl.WithTimeout(u.timeout), skyl.WithRetryBudget(budget))
+		r.clients[name] = base.With(skyl.WithProvider(u.Provider), skyl.WithPacer(u.pacer),
+			skyl.WithTimeout(u.timeout), skyl.WithRetryBudget(budget))
 	}
 	for alias, chain := range r.chains {
 		if primary, _, _ := strings.Cut(string(chain[0]), "/"); len(chain) > 1 {
@@ -131,7 +131,9 @@ func (r *router) follow(alias config.Pattern, wild string) route {
 
 // relaysTo reports whether the named provider is a target that speaks dialect.
 func (r route) relaysTo(provider, dialect string) bool {
-	return slices.ContainsFunc(r.targets, func(t target) bool { return t.Name() == provider && t.speaks(dialect, t.model) })
+	return slices.ContainsFunc(r.targets, func(t target) bool {
+		return t.Name() == provider && t.speaks(dialect, t.model)
+	})
 }
 
 // speaker returns the name of the first target that speaks dialect, or nothing.

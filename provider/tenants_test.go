@@ -91,7 +91,8 @@ func TestAKeyFunctionCanRefuseACallOutright(t *testing.T) {
 		c := newTenancy(t, keyByContext)
 		for range 20 {
 			_, err := c.ask(t, "suspended", "")
-			if !errors.Is(err, skyl.ErrForbidden) || errors.Is(err, skyl.ErrAuth) || len(skyl.ErrorReport(err).Attempts) != 1 {
+			attempts := len(skyl.ErrorReport(err).Attempts)
+			if !errors.Is(err, skyl.ErrForbidden) || errors.Is(err, skyl.ErrAuth) || attempts != 1 {
 				t.Fatal(err)
 			}
 		}

@@ -40,7 +40,7 @@ func TestACallersWordsDoNotSpeakForTheProvider(t *testing.T) {
 		"a lost model":      {400, "Invalid value: 'unknown model'", prompting("unknown model")},
 		"a lasting limit":   {429, "Too many requests for 'limit: 0'", prompting("limit: 0")},
 		"folded whitespace": {400, "Invalid value: 'capacity exceeded'", prompting("capacity\n  exceeded")},
-		"needless escapes":  {400, "Invalid value: 'capacity exceeded'", Sent{Body: []byte(`{"a":"\u0063apacity exceeded"}`)}},
+		"needless escapes":  {400, "Bad name: capacity exceeded", Sent{Body: []byte(`["\u0063apacity exceeded"]`)}},
 		"in the path":       {400, "Bad name: capacity exceeded", Sent{Path: "/models/capacity%20exceeded:generate"}},
 		"in a header": {
 			400, "Unexpected value(s) `capacity exceeded` for the `anthropic-beta` header",

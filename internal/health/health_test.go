@@ -266,9 +266,9 @@ func TestAHangIsNoticedFromTheCallsStillWaiting(t *testing.T) {
 				for range margin {
 					last = b.start(subject, c.limit)
 				}
-				time.Sleep(c.noticed - 1)
+				time.Sleep(c.noticed - time.Nanosecond)
 				b.wantSkipped(subject, false)
-				time.Sleep(1)
+				time.Sleep(time.Nanosecond)
 				if s := b.Standing(subject); !s.Skipped || !s.Hanging {
 					t.Errorf("it stands at %+v", s)
 				}

@@ -94,7 +94,8 @@ func (n *network) connections() []*memoryConn {
 func (n *network) Accept() (net.Conn, error) {
 	select {
 	case conn := <-n.arrivals:
-		return tls.Server(conn, &tls.Config{Certificates: []tls.Certificate{n.certificate}, NextProtos: []string{"h2"}}), nil
+		config := &tls.Config{Certificates: []tls.Certificate{n.certificate}, NextProtos: []string{"h2"}}
+		return tls.Server(conn, config), nil
 	case <-n.closed:
 		return nil, net.ErrClosed
 	}
@@ -257,7 +258,7 @@ func TestARequestThatIsTurnedAwayIsSentOnceAnAttempt(t *testing.T) {
 	const refusedStream = 7
 	for name, refusal := range map[string]func(uint32) []byte{
 		"GOAWAY with last stream 0": func(uint32) []byte { return frame(frameGoAway, 0, make([]byte, 8)...) },
-		"REFUSED_STREAM":            func(stream uint32) []byte { return frame(frameReset, stream, 0, 0, 0, refusedStream) },
+		"REFUSED_STREAM":            func(id uint32) []byte { return frame(frameReset, id, 0, 0, 0, refusedStream) },
 	} {
 		for owner, transportOf := range map[string]func(*network) http.RoundTripper{
 			"skyl's transport": func(n *network) http.RoundTripper { return newPool(n.newTransport) },
