@@ -129,9 +129,9 @@ func (g *Gateway) newPacer(name string, limits pace.Limits) pacer {
 	if g.redis == nil {
 		return pace.New(limits)
 	}
-	return redispace.New(g.redis, path.Join(g.config.Redis.Namespace, name), limits, redispace.WithStatusHook(func(err error) {
-		g.log.Warn(redisconn.Describe(err), "quota", name)
-	}))
+	logStatus := func(err error) { g.log.Warn(redisconn.Describe(err), "quota", name) }
+	return redispace.New(g.redis, path.Join(g.config.Redis.Namespace, name), limits,
+		redispace.WithFleetSize(int(g.config.Redis.Replicas)), redispace.WithStatusHook(logStatus))
 }
 
 func paceLimits(l config.Limits) pace.Limits {

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/skyl-go/skyl/internal/testenv"
 	"github.com/skyl-go/skyl/sandbox"
 )
 
@@ -149,5 +150,23 @@ func TestAKeysBurstIsAMinuteUnlessItIsSet(t *testing.T) {
 			}
 			want(t, ask(), 429, "the key web")
 		})
+	}
+}
+
+func TestAReplicaThatStartsWhileRedisIsDownTakesItsShare(t *testing.T) {
+	redis := testenv.Redis(t)
+	redis.Kill()
+	t.Setenv("REDIS_URL", redis.URL)
+	const config = `redis: {url: {env: REDIS_URL}%s}
+keys: {web: {key: {env: UPSTREAM_KEY}, limits: {requests_per_minute: 40}}}`
+	for replicas, share := range map[string]int{"": 2, ", replicas: 4": 10} {
+		g, _ := onSandbox(t, fmt.Sprintf(config, replicas))
+		ask := func() *httptest.ResponseRecorder {
+			return send(g, chatRoute, hello("chat", "chat/m", ""), "Authorization", "Bearer "+sandbox.Key)
+		}
+		for range share {
+			want(t, ask(), 200)
+		}
+		want(t, ask(), 429, "the key web")
 	}
 }

@@ -3,11 +3,12 @@
 //
 //	client := skyl.New(provider, skyl.WithPacer(pace.New(pace.Limits{RequestsPerMinute: 3000})))
 //
-// Whatever limits it is given, a pacer also learns: from rate-limit headers, and from 429s, after
-// which it slows down and probes upward again. Until it meets a limit it delays nothing.
+// Whatever limits it is given, a pacer also learns: from rate-limit headers, from wait hints, and
+// from 429s. Until it meets a limit it delays nothing. What it learns may be wrong, so whatever holds
+// callers back is checked by letting one through now and then, and dropped if that one is answered.
 //
-// One caller's wait hint holds back all on that quota, who are then released gradually. Waiters
-// are served in order, but those with [skyl.PriorityLow] only when no other waits.
+// Waiters are served oldest first while all can be served in time, and newest first once callers
+// give up. Those with [skyl.PriorityLow] go only when no other waits.
 package pace
 
 import (
@@ -21,7 +22,8 @@ import (
 // Limits describe a quota. A limit that is not positive is unknown.
 //
 // If any limit is set, all models that are not in Models share one quota. If none is, each
-// provider and model has its own, which is learned.
+// provider and model has its own. What is learned is always kept for one model, and each
+// [skyl.Request.Scope] has the limits to itself.
 type Limits struct {
 	RequestsPerMinute int
 	// TokensPerMinute counts input and output together.
@@ -32,6 +34,7 @@ type Limits struct {
 	// Burst is how much unused quota may be saved up and then spent at once: with time.Minute,
 	// a whole minute's. The default is half a second, since providers may enforce a limit by the
 	// second. A request larger than the burst waits until it is full, and later ones pay off the rest.
+	// Under the default, those of up to a quarter of its size do not wait for that.
 	Burst time.Duration
 	// Models gives models a quota of their own, by exact id. An entry inherits nothing, and its
 	// own Models is ignored.
@@ -39,7 +42,8 @@ type Limits struct {
 }
 
 // A Pacer is a [skyl.Pacer] for one process. It is safe for concurrent use, runs no goroutine,
-// and needs no closing. Its memory is bounded, whatever model names it sees. Make it with [New].
+// and needs no closing. Its memory is bounded, whatever models and scopes it sees.
+// Make it with [New].
 type Pacer struct {
 	engine *engine.Engine
 }
@@ -52,9 +56,9 @@ func New(limits Limits) *Pacer {
 // Admit waits until the attempt may start, and reserves an estimate of its tokens, which done
 // settles with the real usage.
 //
-// It refuses at once if the wait would outlast ctx's deadline, or if the attempt has a fallback
-// and the quota is held after a rejection. The error is then a [*skyl.Error] of kind
-// [skyl.ErrRateLimit] whose RetryAfter is the expected wait.
+// It refuses if the wait would leave no time for an answer before ctx's deadline, or outlast
+// a.MaxWait. It also refuses an attempt that has a fallback, during a wait hint or once callers are
+// giving up. The error is a [*skyl.Error] of kind [skyl.ErrRateLimit] whose RetryAfter is the expected wait.
 func (p *Pacer) Admit(ctx context.Context, a skyl.Admission) (done func(skyl.Outcome), err error) {
 	return p.engine.Admit(ctx, a)
 }

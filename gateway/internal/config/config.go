@@ -75,6 +75,8 @@ type Redis struct {
 	URL *Secret `yaml:"url"`
 	// Namespace keeps apart the fleets that use one Redis.
 	Namespace string `yaml:"namespace,omitempty"`
+	// Replicas tells one that starts while Redis is down what its share of the limits is.
+	Replicas Positive `yaml:"replicas,omitempty"`
 }
 
 // Server has the limits on callers.
