@@ -38,7 +38,8 @@ func Draw(seed uint64) *World {
 	if w.Quota.Unit != Unlimited && d.chance(1.0/3) {
 		w.Limits = Limits{Given: true, Burst: d.chance(0.5), Shared: d.chance(0.5)}
 	}
-	w.Fallback = pick(d, Absent, Absent, Absent, Absent, Good, Good, Good, Good, Small, SmallPaced, Refusing, Refusing, Hanging, Hanging)
+	w.Fallback = pick(d, Absent, Absent, Absent, Absent, Good, Good, Good, Good,
+		Small, SmallPaced, Refusing, Refusing, Hanging, Hanging)
 	return w
 }
 

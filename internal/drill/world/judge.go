@@ -52,7 +52,9 @@ func (s *Score) AttemptShare() float64 { return share(s.Protected.Attempts, s.Pl
 // PaceShare returns how much of plain retries' work it had done when they had finished. Work is
 // answers or tokens, whichever it did more of: plain retries may hurry through a list by losing its long rows.
 func (s *Score) PaceShare() float64 {
-	return max(s.Protected.pace()/s.Plain.pace(), share(s.Protected.OnTime, s.Plain.OnTime), share(s.Protected.OnTimeTokens, s.Plain.OnTimeTokens))
+	answers := share(s.Protected.OnTime, s.Plain.OnTime)
+	tokens := share(s.Protected.OnTimeTokens, s.Plain.OnTimeTokens)
+	return max(s.Protected.pace()/s.Plain.pace(), answers, tokens)
 }
 
 func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
