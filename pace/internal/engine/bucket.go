@@ -153,6 +153,17 @@ func (a *Accounts) countsTokens() bool {
 	return false
 }
 
+// lacksTokensFor reports whether cost takes longer to refill in tokens than in requests.
+func (a *Accounts) lacksTokensFor(cost Amounts) bool {
+	seconds := func(d int) float64 {
+		if a[d].Rate == 0 {
+			return 0
+		}
+		return cost[d] / a[d].Rate
+	}
+	return max(seconds(tokens), seconds(inputTokens), seconds(outputTokens)) > seconds(requests)
+}
+
 // never is a wait that nothing but an event will end.
 const never = 100 * 365 * 24 * time.Hour
 

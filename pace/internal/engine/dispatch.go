@@ -28,10 +28,13 @@ func (q *quota) order(now time.Time) order {
 	if !q.pressure.on(now) {
 		return order{}
 	}
-	o := order{newestFirst: true, outlasted: 2*q.pressure.patience + pressureLife/4, smallestFirst: q.given.countsTokens()}
+	o := order{newestFirst: true, outlasted: 2*q.pressure.patience + pressureLife/4}
+	var waiting Amounts
 	for _, g := range q.queue.groups {
+		waiting = waiting.plus(g.cost)
 		o.smallestFirst = o.smallestFirst || g.lane.countsTokens()
 	}
+	o.smallestFirst = o.smallestFirst || q.given.lacksTokensFor(waiting)
 	return o
 }
 

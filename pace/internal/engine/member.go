@@ -139,7 +139,7 @@ func (q *quota) ask(now time.Time, g *group) time.Duration {
 		Waited: max(0, now.Sub(oldest.arrived)-2*f.roundTrip-lookahead),
 	}
 	if g.trips == 0 { // a group books one turn ahead, so that the processes take turns
-		booking.Patience = max(0, g.waiters.Back().Value.(*waiter).patienceLeft(now))
+		booking.Patience = max(0, g.waiters.Back().Value.(*waiter).untilCutoff(now))
 	}
 	g.asked, g.trips, g.lastAsked = g.asked+count, g.trips+1, now
 	q.book(g.lane, booking, func(now time.Time, v Verdict) {

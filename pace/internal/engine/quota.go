@@ -114,7 +114,7 @@ func (q *quota) turnAway(now time.Time, w *waiter, ahead Amounts) bool {
 		q.press(now, w.lane, 0)
 	case w.HasFallback && l.hold.active(now) && expected > 0:
 		q.refuse(w, "the provider is refusing calls", expected)
-	case sure > 0 && sure >= w.patienceLeft(now):
+	case sure > 0 && sure >= w.untilCutoff(now):
 		q.refuse(w, w.tooLate(), expected)
 		q.press(now, w.lane, w.patience)
 	case w.HasFallback && q.pressure.on(now) && now.Sub(w.arrived)+expected > fallbackWait:

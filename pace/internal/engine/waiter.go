@@ -20,6 +20,9 @@ type waiter struct {
 
 	// patience is the longest wait that is of use to it, from its arrival.
 	patience time.Duration
+	// cutoff is the wait that it cannot sit out at all. Only such a wait is refused at once: a worker
+	// that is refused sooner than that runs through its list, and loses rows that could have waited.
+	cutoff time.Duration
 	// These are set while it is in the queue.
 	arrival int // counts arrivals, which orders those of one instant
 	group   *group
@@ -49,19 +52,19 @@ type ticket struct {
 // setPatience leaves the time of a usual answer before the deadline. A caller whose deadline is
 // shorter than that may be asking for a short answer, so it keeps a quarter of its time to wait in.
 func (w *waiter) setPatience(answer time.Duration) {
-	w.patience = never
+	w.patience, w.cutoff = never, never
 	if left, limited := clock.Remaining(w.ctx); limited {
-		w.patience = max(left-answer, left/4)
+		w.patience, w.cutoff = max(left-answer, left/4), left
 	}
 	if w.MaxWait > 0 {
-		w.patience = min(w.patience, w.MaxWait)
+		w.patience, w.cutoff = min(w.patience, w.MaxWait), min(w.cutoff, w.MaxWait)
 	}
 	if w.impatient {
-		w.patience = 0
+		w.patience, w.cutoff = 0, 0
 	}
 }
 
-func (w *waiter) patienceLeft(now time.Time) time.Duration { return w.patience - now.Sub(w.arrived) }
+func (w *waiter) untilCutoff(now time.Time) time.Duration { return w.cutoff - now.Sub(w.arrived) }
 
 // refuse says why the waiter will not sit out wait.
 func (w *waiter) refuse(why string, wait time.Duration) {
