@@ -9,31 +9,33 @@ import (
 // A family is a kind of world in which plain retries can come out ahead. docs/fleets.md says why.
 type family struct {
 	name  string
-	holds func(w *world.World) bool
+	holds func(w *world.World, p world.Protection) bool
 }
 
 var families = []family{
-	{"a given limit without its burst", func(w *world.World) bool {
-		return w.Limits.Given && !w.Limits.Burst && w.Quota.Depth > time.Second
-	}},
-	{"strangers on the quota", func(w *world.World) bool {
-		return w.Quota.Unit != world.Unlimited && w.Quota.Strangers > 0
-	}},
-	{"a bucket of about one call", func(w *world.World) bool {
-		return w.Quota.Unit != world.Unlimited && w.Quota.Rate*w.Quota.Depth.Seconds() < 3
-	}},
-	{"a fixed list with a poor fallback", func(w *world.World) bool {
+	{"a list with a poor fallback", func(w *world.World, p world.Protection) bool {
 		poor := w.Fallback == world.Hanging || w.Fallback == world.Small || w.Fallback == world.SmallPaced
-		return w.Callers.Workers > 0 && poor
+		return p.Fallback && poor && w.Callers.Workers > 0
+	}},
+	{"strangers on the quota", func(w *world.World, p world.Protection) bool {
+		return p.Pacer && w.Quota.Unit != world.Unlimited && w.Quota.Strangers > 0
+	}},
+	{"a limit given without its burst", func(w *world.World, p world.Protection) bool {
+		return p.Pacer && w.Limits.Given && !w.Limits.Burst && w.Quota.Depth > time.Second
+	}},
+	{"a quota under two calls a second", func(w *world.World, p world.Protection) bool {
+		return p.Pacer && w.Quota.Unit != world.Unlimited && w.Quota.Rate < 2
 	}},
 }
 
-// familyOf names the first family that w belongs to, or nothing.
-func familyOf(w *world.World) string {
+const noFamily = "no known family"
+
+// familyOf names the first family that w belongs to, when it is played with p.
+func familyOf(w *world.World, p world.Protection) string {
 	for _, f := range families {
-		if f.holds(w) {
+		if f.holds(w, p) {
 			return f.name
 		}
 	}
-	return ""
+	return noFamily
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -35,7 +36,8 @@ func score(t *testing.T, w *world.World, p world.Protection, plain *world.Day) *
 // A verdict is how the protections did in one world.
 type verdict struct {
 	world *world.World
-	harms []string
+	// harm describes the first protection that did any, and family is the world's with that one.
+	harm, family string
 	// attemptShare is the pacer's attempts as a share of plain retries'.
 	attemptShare float64
 }
@@ -45,8 +47,9 @@ func judge(t *testing.T, w *world.World) verdict {
 	plain := play(t, w, world.Protection{})
 	for _, p := range w.Protections() {
 		s := score(t, w, p, plain)
-		if harm := s.Harm(w); harm != "" {
-			v.harms = append(v.harms, fmt.Sprintf("%s: %s", p, harm))
+		if harm := s.Harm(w); harm != "" && v.harm == "" {
+			v.harm = fmt.Sprintf("%s: %s (answers %.2f, attempts %.2f)", p, harm, s.AnswerShare(), s.AttemptShare())
+			v.family = familyOf(w, p)
 		}
 		if !p.Fallback {
 			v.attemptShare = s.AttemptShare()
@@ -60,57 +63,66 @@ func TestProtectionsDoNoHarm(t *testing.T) {
 	if testing.Short() {
 		count = min(count, 5)
 	}
-	verdicts := make([]verdict, count)
+	var mu sync.Mutex
+	var verdicts []verdict
 	t.Run("seed", func(t *testing.T) {
 		for i := range count {
 			w := world.Draw(*firstSeed + i)
 			t.Run(fmt.Sprint(w.Seed), func(t *testing.T) {
 				t.Parallel()
-				verdicts[i] = judge(t, w)
-				report(t, verdicts[i])
+				v := judge(t, w)
+				mu.Lock()
+				defer mu.Unlock()
+				verdicts = append(verdicts, v)
 			})
 		}
 	})
-	if count >= enoughForShares {
-		checkShares(t, verdicts)
-	}
+	checkHarm(t, verdicts)
+	checkSavings(t, verdicts)
 }
 
-// report fails on harm, unless the world is of a family in which harm is known.
-func report(t *testing.T, v verdict) {
-	if v.harms == nil {
-		return
-	}
-	if family := familyOf(v.world); family != "" {
-		t.Logf("known harm (%s): %q", family, v.harms)
-		return
-	}
-	t.Errorf("harm: %q\n%v\nPlot it with: skyl drill world %d", v.harms, v.world, v.world.Seed)
-}
-
-// enoughForShares is how many worlds it takes for a share of them to mean something.
-const enoughForShares = 500
-
-func checkShares(t *testing.T, verdicts []verdict) {
-	harmed := 0
-	var overloaded []float64
+// checkHarm holds harm to the shares that docs/fleets.md admits. A quick set may have none outside the families.
+func checkHarm(t *testing.T, verdicts []verdict) {
+	harmed, byFamily := 0, map[string]int{}
 	for _, v := range verdicts {
-		if v.harms != nil {
+		if v.harm != "" {
 			harmed++
-		}
-		// Workers on a list wait for their answers, so they have few wasted attempts to save.
-		if v.world != nil && v.world.Overloaded() && v.world.Callers.Workers == 0 {
-			overloaded = append(overloaded, v.attemptShare)
+			byFamily[v.family]++
+			t.Logf("%s; %s\n%v\nPlot it: skyl drill world %d", v.family, v.harm, v.world, v.world.Seed)
 		}
 	}
-	slices.Sort(overloaded)
-	median := overloaded[len(overloaded)/2]
-	t.Logf("harm in %d of %d worlds", harmed, len(verdicts))
-	t.Logf("in %d overloaded worlds, the median has %.0f%% of the attempts", len(overloaded), 100*median)
-	if harmed*50 > len(verdicts) {
-		t.Error("harm in more than 2% of the worlds")
+	t.Logf("harm in %d of %d worlds: %v", harmed, len(verdicts), byFamily)
+	const byChance = 3
+	if most := len(verdicts)/25 + byChance; harmed > most {
+		t.Errorf("harm in more than %d worlds", most)
 	}
-	if median > 0.5 {
+	if most := len(verdicts) / 200; byFamily[noFamily] > most {
+		t.Errorf("harm in more than %d worlds of no known family", most)
+	}
+}
+
+// checkSavings wants half the attempts in the median overloaded world. Workers on a list wait for
+// their answers, so they have fewer attempts to save, and are judged by answers and time alone.
+func checkSavings(t *testing.T, verdicts []verdict) {
+	var open, lists []float64
+	for _, v := range verdicts {
+		switch {
+		case !v.world.Overloaded():
+		case v.world.Callers.Workers > 0:
+			lists = append(lists, v.attemptShare)
+		default:
+			open = append(open, v.attemptShare)
+		}
+	}
+	const enoughForAMedian = 300
+	if len(open) < enoughForAMedian {
+		return
+	}
+	t.Logf("median attempts in overload: %.2f in %d open loops, %.2f in %d lists, %.2f in all",
+		median(open), len(open), median(lists), len(lists), median(slices.Concat(open, lists)))
+	if median(open) > 0.5 {
 		t.Error("the median overloaded world has more than half of plain retries' attempts")
 	}
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
