@@ -185,6 +185,15 @@ func TestOutage(t *testing.T) {
 	atMost(t, "lost under random faults", r.Lost, r.Calls/1000-1)
 }
 
+// A budget of a tenth cannot pay for the retries that 30% of faults need. docs/fleets.md gives this price.
+func TestTheBudgetsPriceAtManyFaults(t *testing.T) {
+	faulty := func(s *drill.Scenario) { s.Provider = []sandbox.Option{sandbox.WithFaultRate(0.3, 1)} }
+	with, without := play(t, "outage", true, faulty), play(t, "outage", false, faulty)
+	atMost(t, "lost with a budget", with.Lost, with.Calls/4)
+	atMost(t, "attempts a call with a budget", with.AttemptsPerCall(), 1.11)
+	atMost(t, "lost without one", without.Lost, without.Calls/50)
+}
+
 func TestFailover(t *testing.T) {
 	r := play(t, "failover", true)
 	count := func(from, to time.Duration) (n int) {

@@ -73,7 +73,10 @@ func (w *World) Play(ctx context.Context, p Protection, opts ...skyl.Option) *Da
 }
 
 func (w *World) newHost(name string, q Quota, calls int, meanTokens float64) *host {
-	return &host{name: name, world: w, slowness: 1, opened: clock.Now(), limiter: newLimiter(w, q, meanTokens), tries: make([]uint64, calls)}
+	return &host{
+		name: name, world: w, slowness: 1, opened: clock.Now(),
+		limiter: newLimiter(w, q, meanTokens), tries: make([]uint64, calls),
+	}
 }
 
 func (w *World) newFallback(calls int) *host {
