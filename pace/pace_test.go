@@ -128,6 +128,58 @@ func TestRefusalsComeAtOnce(t *testing.T) {
 	})
 }
 
+// A worker that was refused at once would run through its list, and lose every row.
+func TestAWaitWithinTheDeadlineIsNotRefusedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := pace.New(pace.Limits{RequestsPerMinute: 6})
+		done, err := p.Admit(t.Context(), skyl.Admission{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(5 * time.Second)
+		done(used(1, 1))
+
+		// The next turn is in 5 s, which leaves too little of 8 s for an answer of 5 s.
+		start := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+		defer cancel()
+		_, err = p.Admit(ctx, skyl.Admission{})
+		if waited := time.Since(start); !errors.Is(err, skyl.ErrRateLimit) || waited < 2*time.Second {
+			t.Errorf("got %v after %v", err, waited)
+		}
+	})
+}
+
+func TestOnceCallersGiveUpTheOrderFollowsWhatIsLacking(t *testing.T) {
+	for want, limits := range map[string]pace.Limits{
+		"smallest": {RequestsPerMinute: 6000, TokensPerMinute: 600},
+		"newest":   {RequestsPerMinute: 6, TokensPerMinute: 600_000},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p, served := pace.New(limits), make(chan string, 3)
+			waitOf(t, p, skyl.Admission{InputTokens: 100}, used(100, 0))
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(2*time.Second, cancel)
+			if _, err := p.Admit(ctx, skyl.Admission{InputTokens: 100}); err == nil {
+				t.Fatal("the caller who gives up was admitted")
+			}
+			for _, w := range []struct {
+				name   string
+				tokens int
+			}{{"oldest", 150}, {"smallest", 60}, {"newest", 150}} {
+				go func() {
+					waitOf(t, p, skyl.Admission{InputTokens: w.tokens}, used(w.tokens, 0))
+					served <- w.name
+				}()
+				synctest.Wait()
+			}
+			if order := []string{<-served, <-served, <-served}; order[0] != want {
+				t.Errorf("the order is %v, want the %s first", order, want)
+			}
+		})
+	}
+}
+
 func TestACancelledWaiterGivesUpItsPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := pace.New(pace.Limits{RequestsPerMinute: 6})
