@@ -221,9 +221,9 @@ func TestAHugePromptDoesNotCostTheChatBesideIt(t *testing.T) {
 				huge := ask("m", strings.Repeat("word ", 80_000))
 				huge.Priority, huge.MaxTokens = priority, 10
 				var documents sync.WaitGroup
-				for minute := range time.Duration(3) {
+				for minute := range 3 {
 					documents.Go(func() {
-						time.Sleep(minute * time.Minute)
+						time.Sleep(time.Duration(minute) * time.Minute)
 						if _, err := client.Complete(t.Context(), huge); err != nil {
 							t.Error(err)
 						}

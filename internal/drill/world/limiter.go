@@ -53,7 +53,7 @@ func (l *limiter) advance(to time.Duration) {
 func (l *limiter) refill(to time.Duration) {
 	elapsed := to - l.at
 	if l.Window {
-		elapsed = ((to+l.phase)/l.Depth - (l.at+l.phase)/l.Depth) * l.Depth
+		elapsed = (to + l.phase).Truncate(l.Depth) - (l.at + l.phase).Truncate(l.Depth)
 	}
 	l.spent, l.at = max(0, l.spent-elapsed.Seconds()*l.rate()), to
 }
@@ -85,8 +85,8 @@ func (l *limiter) until(amount float64) time.Duration {
 	}
 	wait := seconds(amount/l.rate()) + 1
 	if l.Window {
-		windows := time.Duration(math.Ceil(amount/(l.rate()*l.Depth.Seconds()) - rounding))
-		return windows*l.Depth - (l.at+l.phase)%l.Depth
+		windows := math.Ceil(amount/(l.rate()*l.Depth.Seconds()) - rounding)
+		return time.Duration(windows)*l.Depth - (l.at+l.phase)%l.Depth
 	}
 	return wait
 }

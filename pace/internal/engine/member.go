@@ -10,8 +10,6 @@ const (
 	// tripsAtOnce is how many bookings of one group may be on their way. They are spaced evenly, so
 	// a call waits a fraction of a round trip for the next to leave, and one for its answer.
 	tripsAtOnce = 4
-	// listenInterval is how often a busy lane with no limits asks for the fleet's holds.
-	listenInterval = 250 * time.Millisecond
 	// lookahead is how long before its lane would admit a waiter its turn is asked for.
 	lookahead = 100 * time.Millisecond
 	// turnLife is how long a turn may go unused, before it would add to a burst.
@@ -34,21 +32,11 @@ type member struct {
 type booking struct {
 	asked, trips int
 	lastAsked    time.Time
-	// granted turns may be used from grantedAt, and one more from nextAt if it is booked. Each has paid for each.
+	// granted turns may be used from grantedAt, and one more from nextAt if it is booked.
 	granted           int
 	grantedAt, nextAt time.Time
 	booked            bool
 	paid              Amounts // for all that are unused
-}
-
-// hearsay is what a lane knows of the fleet's holds.
-type hearsay struct {
-	heard, asking bool
-	askedAt       time.Time
-	holdID        int64
-	// shared is the end of the hold that the fleet knows of, and refuted says that a scout has ended it.
-	shared  time.Time
-	refuted bool
 }
 
 // shared reports whether the store keeps the quota's accounts.
@@ -109,12 +97,12 @@ func (q *quota) turnWait(now time.Time, g *group, laneWait time.Duration) (wait 
 	if g.granted > 0 && now.Sub(g.grantedAt) > turnLife {
 		q.returnTurns(g)
 	}
-	wait = never
-	if now.Before(g.nextAt) {
+	switch {
+	case now.Before(g.nextAt):
 		wait, lacksQuota = g.nextAt.Sub(now), true
-	} else if laneWait <= lookahead {
+	case laneWait <= lookahead:
 		wait = q.ask(now, g)
-	} else {
+	default:
 		wait = 0 // the lane's wait is longer, and the store is asked after it
 	}
 	if g.granted > 0 {
@@ -248,65 +236,4 @@ func (m *member) owesMuch() bool {
 		}
 	}
 	return false
-}
-
-// listen asks the store, without keeping a call waiting, what no booking will tell: the holds of a
-// lane with no limits, or whether the store is back.
-func (q *quota) listen(now time.Time, l *lane) {
-	f, h := q.engine.fleet, &l.hearsay
-	switch {
-	case f == nil || h.asking || q.shared():
-		return
-	case !f.joined():
-		if now.Before(f.nextTry) {
-			return
-		}
-		f.nextTry = now.Add(rejoinInterval)
-	case h.heard && now.Sub(h.askedAt) < listenInterval:
-		return
-	}
-	h.asking, h.askedAt = true, now
-	q.book(l, Booking{}, func(time.Time, Verdict) { h.asking = false })
-}
-
-// hear applies a hold that the fleet knows of, unless the lane has heard of it before.
-func (l *lane) hear(now time.Time, v Verdict) (held bool) {
-	h := &l.hearsay
-	h.heard = true
-	if v.Held <= 0 || v.HoldID == h.holdID {
-		return false
-	}
-	h.holdID = v.HoldID
-	if now.Add(v.Held).Sub(h.shared) < listenInterval { // it is this lane's own
-		return false
-	}
-	l.advance(now)
-	l.hold.place(now, v.Held, never, true)
-	l.hold.cause, h.shared, h.refuted = l.admitted, l.hold.until, false
-	return true
-}
-
-// shareHold returns the round trip that tells the fleet of a lane's new hold, or of the end of one
-// that was wrong. It is nil if there is no news. Hints that have mostly been wrong are not passed on.
-func (q *quota) shareHold(now time.Time, l *lane) func() {
-	f, h := q.engine.fleet, &l.hearsay
-	var length time.Duration
-	switch {
-	case !f.joined():
-		return nil
-	case l.hold.hinted && l.hold.gap >= firstHoldGap/2 && l.hold.until.Sub(now) > listenInterval && l.hold.until.Sub(h.shared) > time.Second:
-		h.shared, length = l.hold.until, l.hold.until.Sub(now)
-	case h.refuted && !l.hold.active(now) && now.Before(h.shared):
-		h.shared = now
-	default:
-		return nil
-	}
-	h.refuted = false
-	lane := q.laneName(l)
-	return func() {
-		err := f.store.Hold(q.id, lane, length)
-		q.engine.mu.Lock()
-		defer q.engine.mu.Unlock()
-		f.heard(clock.Now(), now, err)
-	}
 }
