@@ -20,6 +20,8 @@ const (
 	cutStep, mostSlowSteps, strayDamping = 0.022, 4, 1.5
 	// The excess is small while waiting costs only time, and larger once it costs calls.
 	patientExcess, pressedExcess = 0.011, 0.1
+	// It lies between the two while strays alone may explain the rejections, since their share is known only roughly.
+	tentativeExcess = 0.05
 	// A slow lane then tolerates pressedWaste rejections a second instead, up to the share mostTolerated.
 	pressedWaste, mostTolerated = 0.15, 0.5
 	// Below fairRate the excess grows and above it it shrinks, so that processes which share a quota converge.
@@ -64,6 +66,8 @@ type learner struct {
 	strays strays
 	// seeding says that the attempts which began the limit are still coming back.
 	seeding bool
+	// tentative says that the rejections have never been so many that only a quota could explain them.
+	tentative bool
 	// lately is the share of rejections among the last few dozen attempts.
 	lately float64
 	// Of the attempts that the rate held back: when the last was sent, the share of the last few that
@@ -90,6 +94,9 @@ type mark struct {
 func (l *learner) tolerance() float64 {
 	if l.pressed {
 		return min(l.strays.allowance()+max(pressedExcess, pressedWaste/l.rate), mostTolerated)
+	}
+	if l.tentative {
+		return l.strays.allowance() + tentativeExcess
 	}
 	return l.strays.allowance() + patientExcess*min(max(math.Sqrt(fairRate/l.rate), 0.3), 1.5)
 }
@@ -192,6 +199,7 @@ func (l *learner) rejected(now, sent time.Time, m mark, passed, run int, turnaro
 		return
 	}
 	l.lately = min(l.lately+latelyWeight, 1)
+	l.tentative = l.tentative && l.lately < startLately
 	if !m.binding {
 		// The rate is too high to be tested, and no strays explain so many rejections.
 		if l.lately > mostStrays && run <= l.closedRun() {
@@ -256,8 +264,8 @@ func (l *learner) seed(now time.Time) {
 		l.strays.guess(strayShare)
 	}
 	l.rate, l.level, l.seeding = max(rate, leastRate), 0, true
-	l.lately = strayShare
-	if l.onset.excess >= heavyExcess {
+	l.lately, l.tentative = strayShare, l.onset.excess < heavyExcess
+	if !l.tentative {
 		l.lately = max(strayShare, startLately)
 	}
 	l.lastBinding, l.recent, l.calm, l.limited, l.allowedFor = now, 0, 0, 0, l.strays.allowance()
