@@ -18,69 +18,84 @@ const (
 	creditLife = 10 * time.Second
 )
 
-// maxScopeBudgets bounds the memory that tenants can take.
-const maxScopeBudgets = 16384
+// maxBudgets bounds the memory that the names of tenants and models can take.
+const maxBudgets = 32768
 
-// retryBudgets are a client's budget, and one for the rate limits of each scope, so that one
-// tenant's quota cannot spend the retries of the others. A nil one allows every retry.
+// retryBudgets keep one party's trouble from spending the retries of the others. The primary and the
+// fallbacks have a budget each, and another for the rate limits of each scope. A model may take from
+// those only what it would have had alone. A nil one allows every retry.
 type retryBudgets struct {
 	ratio float64
 	seed  maphash.Seed
 
-	mu     sync.Mutex
-	shared retryBudget
-	scoped *lru.Map[uint64, *retryBudget]
+	mu      sync.Mutex
+	budgets *lru.Map[uint64, *retryBudget]
+}
+
+// A debtor is who pays for a retry.
+type debtor struct {
+	fallback     bool
+	allModels    bool
+	scope, model string
 }
 
 func newRetryBudgets(ratio float64) *retryBudgets {
 	worth := func(b *retryBudget) lru.Worth {
-		if b.balance() < budgetReserve-1 {
+		if math.Abs(b.balance()-budgetReserve) > 1 {
 			return lru.Learned
 		}
 		return lru.Blank
 	}
 	return &retryBudgets{
-		ratio: min(ratio, math.MaxInt32), seed: maphash.MakeSeed(), scoped: lru.New[uint64](maxScopeBudgets, worth),
+		ratio: min(ratio, math.MaxInt32), seed: maphash.MakeSeed(), budgets: lru.New[uint64](maxBudgets, worth),
 	}
 }
 
-// earn credits one call of scope.
-func (b *retryBudgets) earn(scope string) {
+// earn credits one call to all who may have to pay for its retries.
+func (b *retryBudgets) earn(scope string, routes []route) {
 	if b == nil {
 		return
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.shared.add(b.ratio)
-	if scope != "" {
-		b.of(scope).add(b.ratio)
+	credit := func(d debtor) {
+		b.of(d).add(b.ratio)
+		if d.scope = scope; scope != "" {
+			b.of(d).add(b.ratio)
+		}
+	}
+	credit(debtor{allModels: true})
+	credit(debtor{model: routes[0].next.model})
+	if len(routes) > 1 {
+		credit(debtor{fallback: true, allModels: true})
+	}
+	for i := 1; i < len(routes); i++ {
+		credit(debtor{fallback: true, model: routes[i].next.model})
 	}
 }
 
-// spend takes one retry from scope's budget, or with no scope from the shared one.
-func (b *retryBudgets) spend(scope string) bool {
+// spend takes one retry from d, and reports whether it had one.
+func (b *retryBudgets) spend(d debtor) bool {
 	if b == nil {
 		return true
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	budget := b.of(scope)
-	if budget.balance() < 1 {
+	ofModel, shared := b.of(d), b.of(debtor{fallback: d.fallback, allModels: true, scope: d.scope})
+	if min(ofModel.balance(), shared.balance()) < 1 {
 		return false
 	}
-	budget.add(-1)
+	ofModel.add(-1)
+	shared.add(-1)
 	return true
 }
 
-func (b *retryBudgets) of(scope string) *retryBudget {
-	if scope == "" {
-		return &b.shared
-	}
-	key := maphash.String(b.seed, scope)
-	budget := b.scoped.Get(key)
+func (b *retryBudgets) of(d debtor) *retryBudget {
+	key := maphash.Comparable(b.seed, d)
+	budget := b.budgets.Get(key)
 	if budget == nil {
 		budget = &retryBudget{}
-		b.scoped.Add(key, budget)
+		b.budgets.Add(key, budget)
 	}
 	return budget
 }

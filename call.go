@@ -54,7 +54,9 @@ func (c *Client) newCall(op Operation, model string, req *Request, do operation)
 	}
 	call.routes, call.attempts = slices.Grow(call.oneRoute[:0], len(targets)), call.oneAttempt[:0]
 	for i := range targets {
-		call.routes = append(call.routes, newRoute(&targets[i], model, req, call.idleTimeout))
+		r := newRoute(&targets[i], model, req, call.idleTimeout)
+		r.standApartFrom(call.routes)
+		call.routes = append(call.routes, r)
 	}
 	return call
 }
@@ -74,7 +76,7 @@ func (c *call) begin(ctx context.Context) context.Context {
 	}
 	c.started = clock.Now()
 	if ctx.Err() == nil {
-		c.budget.earn(c.admission.Scope)
+		c.budget.earn(c.admission.Scope, c.routes)
 	}
 	return ctx
 }
@@ -125,17 +127,27 @@ func (c *call) plan(ctx context.Context) step {
 	if next.action != backOff {
 		return next
 	}
-	var scope string
-	if errors.Is(c.routes[next.target].err, ErrRateLimit) {
-		scope = c.admission.Scope
+	r, primary := &c.routes[next.target], &c.routes[0]
+	switch {
+	case c.budget.spend(r.debtor(c.admission.Scope)):
+		c.beginRound(s.now, next)
+		return next
+	case r != primary && s.alive(&s.prospects[0]):
+		r.closed = true
+	default:
+		c.noRetries = ErrRetryBudget
 	}
-	if !c.budget.spend(scope) {
-		c.noRetries, s.noRetries = ErrRetryBudget, ErrRetryBudget
-		return schedule(&s)
-	}
+	return c.plan(ctx)
+}
+
+// beginRound leaves the primary out of a round that is for a fallback's retry. It would otherwise
+// spend its own retries at the fallback's pace.
+func (c *call) beginRound(now time.Time, retry step) {
 	c.round++
-	c.roundAt = s.now.Add(next.wait)
-	return next
+	c.roundAt = now.Add(retry.wait)
+	if primary := &c.routes[0]; retry.target != 0 && primary.failures > 0 && !primary.deferred {
+		primary.round, primary.backoff = c.round, max(0, primary.backoff-retry.wait)
+	}
 }
 
 func (c *call) situation(ctx context.Context, prospects []prospect) situation {
@@ -160,7 +172,7 @@ func (c *call) situation(ctx context.Context, prospects []prospect) situation {
 
 func (c *call) subject(r *route) health.Subject {
 	return health.Subject{
-		Deployment: r.next.target.deployment, Model: r.next.model,
+		Deployment: r.deployment, Model: r.next.model,
 		Scope: c.admission.Scope, Streamed: c.info.Operation == OpStream,
 	}
 }
@@ -170,7 +182,7 @@ func (c *call) follow(ctx context.Context, next step) *flight {
 	if landed := c.sky.landed(); landed != nil {
 		return landed
 	}
-	if next.action == send {
+	if next.action == send && ctx.Err() == nil { // a hook may have cancelled it
 		return c.send(ctx, next)
 	}
 	if c.sky != nil {

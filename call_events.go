@@ -33,8 +33,8 @@ func (c *call) record(f *flight, next step) {
 	c.attempts = append(c.attempts, f.summary())
 	event := f.event
 	event.Err, event.Usage = f.result.err, f.result.usage
-	event.WillRetry = next.action == send || next.action == backOff
-	if event.WillRetry {
+	event.WillRetry = next.action != giveUp
+	if next.action == backOff {
 		event.RetryIn = next.wait
 	}
 	event = c.runHooks(f, event)

@@ -25,11 +25,10 @@ func (c *call) send(ctx context.Context, next step) *flight {
 	if c.sky == nil && len(c.routes) > 1 {
 		c.sky = newSky(len(c.routes))
 	}
-	r.round = c.round
 	if !c.board(ctx, f, next) {
 		return nil
 	}
-	r.refusal, r.deferred = nil, false
+	r.round, r.refusal, r.deferred = c.round, nil, false
 	left, _ := clock.Remaining(ctx)
 	f.claim.Start(left, f.started.Sub(c.started))
 	if c.sky == nil {
@@ -66,7 +65,7 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 	}
 	admission := c.admission
 	admission.Provider, admission.Model, admission.HasFallback = f.target.name, f.model, next.hasFallback
-	queueing, stop := c.sky.untilAnswered(ctx)
+	queueing, stop := c.sky.untilNews(ctx)
 	defer stop()
 	if next.maxQueue != unlimited {
 		admission.MaxWait = next.maxQueue
@@ -86,6 +85,7 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 		message := fmt.Sprintf("not sent: no turn within %v", next.maxQueue.Round(time.Millisecond))
 		err = &Error{Provider: f.target.name, Kind: ErrRateLimit, RetryAfter: next.maxQueue, Message: message}
 	}
+	f.route.round = c.round
 	f.route.refused(err, next.hasFallback, next.maxQueue < orUnlimited(c.maxWait))
 	if ctx.Err() == nil && f.route.endsCall(err) {
 		c.decisive = f.route
@@ -110,6 +110,6 @@ func withMaxWait(ctx context.Context, maxWait time.Duration) (context.Context, f
 // groundAll ends and records the attempts that are still in flight.
 func (c *call) groundAll() {
 	for f := range c.sky.groundAll() {
-		c.record(f, step{})
+		c.record(f, step{action: keepWaiting}) // another attempt's event tells how the call ended
 	}
 }

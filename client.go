@@ -25,7 +25,9 @@ func New(p Provider, opts ...Option) *Client {
 		timeout:     DefaultTimeout,
 		idleTimeout: DefaultStreamIdleTimeout,
 	}}
-	return defaults.With(opts...)
+	c := defaults.With(opts...)
+	c.settings.firstTimeout = orUnlimited(c.settings.timeout)
+	return c
 }
 
 // With returns a client with c's settings and then opts, and leaves c as it is. The two share what

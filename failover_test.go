@@ -3,6 +3,7 @@ package skyl_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -243,4 +244,77 @@ func TestStreamsThatKeepBreakingSkipTheirTarget(t *testing.T) {
 		resp, err := collect(t.Context(), client, question())
 		wantText(t, resp, err, "from spare")
 	})
+}
+
+func TestAFallbacksHintDoesNotHurryThePrimarysRetries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const calls = 50
+		var lost int
+		for range calls {
+			primary := named("primary", failAs(skyl.ErrServer))
+			time.AfterFunc(200*time.Millisecond, func() { primary.become(succeed) })
+			client := skyl.New(primary, fallBackTo(named("spare", limitedFor(10*time.Millisecond))))
+			if _, err := client.Complete(t.Context(), question()); err != nil {
+				lost++
+			}
+		}
+		if lost > 2 { // three backoffs are that short once in 750 times
+			t.Errorf("%d of %d calls were lost", lost, calls)
+		}
+	})
+}
+
+func TestAHookThatCancelsStopsAFailover(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	spare := named("spare", succeed)
+	client := skyl.New(newFake(failAs(skyl.ErrServer)), fallBackTo(spare),
+		skyl.WithHook(func(context.Context, skyl.HookEvent) { cancel() }))
+	_, err := client.Complete(ctx, question())
+	wantIs(t, err, context.Canceled, skyl.ErrServer)
+	wantAttempts(t, spare, 0)
+}
+
+// tiered fails the requests that have no options.
+type tiered struct{ *fake }
+
+func (p tiered) Complete(ctx context.Context, req *skyl.Request) (*skyl.Response, error) {
+	if req.ProviderOptions == nil {
+		return p.fake.Complete(ctx, req)
+	}
+	return answer("from spare"), nil
+}
+
+func TestAFallbackOnTheSameModelHasItsOwnHealth(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		both := tiered{newFake(failAs(skyl.ErrServer))}
+		otherTier := skyl.Fallback{Provider: both, ProviderOptions: map[string]any{"service_tier": "priority"}}
+		failUntilSkipped(t, skyl.New(both, skyl.WithFallback(otherTier)), question())
+		wantAttempts(t, both.fake, 5)
+	})
+}
+
+func TestOneCallersTimeoutsDoNotSkipThePrimary(t *testing.T) {
+	for name, c := range map[string]struct {
+		options []skyl.Option
+		calls   int
+		spare   step
+	}{
+		"a long request's retries": {calls: 1, spare: failAs(skyl.ErrContextLength)},
+		"a hasty setting":          {[]skyl.Option{skyl.WithTimeout(100 * time.Millisecond)}, 10, succeed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var hooks journal
+				client := skyl.New(named("primary", hang), fallBackTo(named("spare", c.spare)),
+					skyl.WithTimeout(10*time.Second), hooks.option())
+				for range c.calls {
+					_, _ = client.With(c.options...).Complete(t.Context(), question()) // only health is judged
+				}
+				if slices.ContainsFunc(hooks.events, func(e skyl.HookEvent) bool { return e.Health != "" }) {
+					t.Errorf("the primary was skipped: %+v", hooks.events)
+				}
+			})
+		})
+	}
 }

@@ -74,6 +74,10 @@ func (f *flight) verdict(ctx context.Context) health.Verdict {
 		return health.Overtaken
 	case ctx.Err() != nil:
 		return health.Left
+	case errors.Is(err, errOwnLimit) && f.repeated:
+		return health.Unrelated
+	case errors.Is(err, errOwnLimit) && f.target.hurried:
+		return health.Hurried
 	case errors.Is(err, errOwnLimit):
 		return health.TimedOut
 	case f.isCallersOwn():

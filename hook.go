@@ -43,7 +43,8 @@ type HookEvent struct {
 	Err error
 	// Usage is known also for some failures. A delivered stream reports it with [OpStreamEnd].
 	Usage Usage
-	// WillRetry says that another attempt follows after RetryIn, which is 0 for a failover.
+	// WillRetry says that the call does not end with this attempt: another follows after RetryIn,
+	// which is 0 for a failover, or ran beside it.
 	WillRetry bool
 	RetryIn   time.Duration
 	// Health is set on the first event that finds the target's standing changed. See [WithFallback].

@@ -27,6 +27,8 @@ type settings struct {
 	budget      *retryBudgets
 	primary     target
 	fallbacks   []target
+	// firstTimeout is the timeout that New was given.
+	firstTimeout time.Duration
 }
 
 // WithMaxRetries sets how many times a failed call is tried again. The default is 3, so 4 attempts;
@@ -121,7 +123,9 @@ func WithPacer(p Pacer) Option {
 // 10 that refills over about a minute. A call that finds the budget spent fails with an error that
 // matches [ErrRetryBudget] and the provider's error. By default there is no budget; 0 leaves only
 // the reserve, and a negative ratio is ignored. Going to a fallback spends nothing.
-// Retries after [ErrRateLimit] draw on a budget of their own for each [Request.Scope].
+//
+// No model spends more than it would have had alone. Retries at fallbacks draw on a budget of their
+// own, as do those after [ErrRateLimit] for each [Request.Scope].
 func WithRetryBudget(ratio float64) Option {
 	return func(s *settings) {
 		if ratio >= 0 {

@@ -16,16 +16,18 @@ const (
 func (s *situation) patienceFor(i int) time.Duration {
 	p := &s.prospects[i]
 	waited := s.now.Sub(p.flying.started)
-	if p.flying.working {
-		return unlimited
-	}
+	nextLook := max(recheck, waited/32)
 	// A skipped primary is worth going back to only from a fallback that is in doubt itself.
 	inDoubt := p.Silent || !p.Latency.Known()
-	if primary := &s.prospects[0]; i != 0 && s.available(primary) && (primary.preferred() || inDoubt) {
-		return min(s.fallbackLateness(p, primary)-waited, recheck)
-	}
-	nextLook := max(recheck, waited/32)
+	primary := &s.prospects[0]
+	mayGoBack := i != 0 && s.available(primary) && (primary.preferred() || inDoubt)
 	switch {
+	case mayGoBack && p.flying.working:
+		return min(s.workWait(i)-waited, nextLook)
+	case mayGoBack:
+		return min(s.fallbackLateness(p, primary)-waited, recheck)
+	case p.flying.working:
+		return unlimited
 	case !p.Hanging:
 		return nextLook
 	case p.flying.lastResort:
@@ -45,6 +47,16 @@ func (s *situation) fallbackLateness(fallback, primary *prospect) time.Duration 
 	}
 	spare := s.timeFrom(fallback.flying.started) - primary.Latency.Slow()
 	return min(late, spare/3)
+}
+
+// workWait is how long the call waits on a fallback that shows work and no content. Reasoning may
+// take minutes, so it is left only when the caller's time is running out.
+func (s *situation) workWait(i int) time.Duration {
+	limit := s.timeFrom(s.prospects[i].flying.started)
+	if limit == unlimited {
+		return unlimited
+	}
+	return max(limit/2, s.hangWait(i))
 }
 
 // hangWait is how long the call waits on a target that seems to hang. Its answer may only be long, and

@@ -12,6 +12,8 @@ import (
 type route struct {
 	// next is the attempt to make there.
 	next attempt
+	// deployment is what its health is kept under, with its model.
+	deployment any
 	history
 	flight  *flight // in the air, or nil
 	err     error   // of the last attempt
@@ -28,7 +30,28 @@ func newRoute(t *target, model string, req *Request, idleTimeout time.Duration) 
 		own.Model, own.ProviderOptions = a.model, t.ProviderOptions
 		a.request = &own
 	}
-	return route{next: a}
+	return route{next: a, deployment: t.deployment}
+}
+
+// A twin is the deployment of a target that has the provider and model of an earlier one.
+type twin struct{ of any }
+
+// standApartFrom gives a twin its own health. It differs in something else, such as its service
+// tier, and its answers would hide the other's failures.
+func (r *route) standApartFrom(earlier []route) {
+	for i := range earlier {
+		if other := &earlier[i]; other.deployment == r.deployment && other.next.model == r.next.model {
+			r.deployment = twin{r.deployment}
+		}
+	}
+}
+
+// debtor says who pays for a retry after the route's last failure.
+func (r *route) debtor(scope string) debtor {
+	if !errors.Is(r.err, ErrRateLimit) {
+		scope = ""
+	}
+	return debtor{fallback: !r.next.target.primary, scope: scope, model: r.next.model}
 }
 
 // mend changes the request after a failure that says how, and reports whether it did.

@@ -174,6 +174,14 @@ func TestSchedule(t *testing.T) {
 			"or by the deadline",
 			situationOf(with(failedOnce), with(flyingFor(2*second))).leaving(4 * second), retryIn(0, second),
 		},
+		{
+			"one at work has half of the caller's time",
+			situationOf(with(failedOnce), with(flyingFor(29*second), working)).leaving(31 * second), lookAgainIn(recheck),
+		},
+		{
+			"and no more",
+			situationOf(with(failedOnce), with(flyingFor(30*second), working)).leaving(30 * second), retryIn(0, second),
+		},
 		{"a silent one gets none", situationOf(with(failedOnce), with(flyingFor(0), silent)), retryIn(0, second)},
 	} {
 		got := schedule(c.from)

@@ -140,3 +140,31 @@ func TestScopesShareTheBudgetForAnOutage(t *testing.T) {
 		wantAttempts(t, f, calls+reserve)
 	})
 }
+
+func TestAFallbacksRetriesSpendNoneOfThePrimarys(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		primary, spare := named("primary"), named("spare", failAs(skyl.ErrServer))
+		client := skyl.New(primary, fallBackTo(spare), skyl.WithRetryBudget(0), skyl.WithRetryDelay(1, 1))
+		for range 4 {
+			primary.become(limitedFor(time.Second), succeed)
+			wantAnswerFrom(t, client, question(), "primary")
+			spare.become(failAs(skyl.ErrServer))
+		}
+		wantAttempts(t, primary, 8)
+	})
+}
+
+func TestABadModelSpendsOnlyWhatItHasEarned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, bad := newFake(succeed), question()
+		bad.Model = "bad"
+		client := skyl.New(f, skyl.WithRetryBudget(0.1), skyl.WithRetryDelay(1, 1))
+		for range 100 {
+			wantAnswerFrom(t, client, question(), "fake")
+		}
+		f.become(failAs(skyl.ErrServer))
+		spendBudget(t, client, bad)
+		f.become(failAs(skyl.ErrServer), succeed)
+		wantAnswerFrom(t, client, question(), "fake")
+	})
+}

@@ -2,8 +2,12 @@ package skyl
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"runtime"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/skyl-go/skyl/internal/clock"
@@ -14,16 +18,13 @@ import (
 type sky struct {
 	flights  []*flight
 	landings chan *flight
-	// won ends when an attempt has succeeded.
-	won context.Context
-	win context.CancelFunc
+
+	mu sync.Mutex
+	// onLanding, if set, may end the call's wait in a pacer's queue.
+	onLanding func(*flight)
 }
 
-func newSky(most int) *sky {
-	s := &sky{landings: make(chan *flight, most)}
-	s.won, s.win = context.WithCancel(context.Background())
-	return s
-}
+func newSky(most int) *sky { return &sky{landings: make(chan *flight, most)} }
 
 func (s *sky) launch(f *flight, do operation) {
 	var ctx context.Context
@@ -31,15 +32,34 @@ func (s *sky) launch(f *flight, do operation) {
 	s.flights, f.route.flight = append(s.flights, f), f
 	go func() {
 		defer func() {
-			f.panicked = recover()
-			won := f.result.err == nil
-			s.landings <- f
-			if won {
-				s.win()
+			f.panicked = withStack(recover())
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.onLanding != nil {
+				s.onLanding(f)
 			}
+			s.landings <- f
 		}()
 		f.fly(ctx, do)
 	}()
+}
+
+// A providerBug is a runtime error with the stack that it would lose on its way to another goroutine.
+type providerBug struct {
+	cause runtime.Error
+	stack []byte
+}
+
+func (b providerBug) Error() string { return fmt.Sprintf("%v\n\n%s", b.cause, b.stack) }
+func (b providerBug) Unwrap() error { return b.cause }
+func (providerBug) RuntimeError()   {}
+
+// withStack leaves any other value of a panic as it is, since the caller may compare it.
+func withStack(panicked any) any {
+	if cause, ok := panicked.(runtime.Error); ok {
+		return providerBug{cause, debug.Stack()}
+	}
+	return panicked
 }
 
 // busy reports whether an attempt is in flight.
@@ -83,16 +103,28 @@ func (s *sky) receive(f *flight) *flight {
 	return f
 }
 
-// untilAnswered returns a context that also ends when an attempt in flight succeeds.
-func (s *sky) untilAnswered(ctx context.Context) (context.Context, func()) {
+// untilNews returns a context for a wait in a pacer's queue. It also ends when an attempt in flight
+// succeeds, or fails at the primary, whose retry must not wait for a fallback's queue.
+func (s *sky) untilNews(ctx context.Context) (context.Context, func()) {
 	if !s.busy() {
 		return ctx, func() {}
 	}
 	bounded, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(s.won, func() { cancel(errOvertaken) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.landings) > 0 {
+		cancel(errOvertaken)
+	}
+	s.onLanding = func(f *flight) {
+		if f.result.err == nil || f.target.primary {
+			cancel(errOvertaken)
+		}
+	}
 	return bounded, func() {
-		stop()
 		cancel(nil)
+		s.mu.Lock() // which also waits until the attempt that ended the wait has landed
+		defer s.mu.Unlock()
+		s.onLanding = nil
 	}
 }
 

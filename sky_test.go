@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -214,4 +216,78 @@ func TestAttemptsSideBySideLeakNothing(t *testing.T) {
 			t.Error("no attempt ran beside another")
 		}
 	})
+}
+
+func TestAFallbackThatWorksWithoutEndLeavesThePrimaryTime(t *testing.T) {
+	for name, caller := range patiences {
+		synctest.Test(t, func(t *testing.T) {
+			primary := named("primary", succeed)
+			client := skyl.New(primary, fallBackTo(streaming([]beat{emit(skyl.EventProgress), then(hang)})))
+			lost := 0
+			for range 4 {
+				primary.become(failAs(skyl.ErrServer), succeed)
+				ctx, cancel := caller(t.Context(), time.Minute)
+				if _, err := collect(ctx, client, question()); err != nil {
+					lost++
+				}
+				cancel()
+			}
+			// The first caller to leave shows how long those with no deadline wait.
+			if want := map[string]int{"deadline": 0, "cancel": 1}[name]; lost != want {
+				t.Errorf("%s: %d calls were lost", name, lost)
+			}
+		})
+	}
+}
+
+func TestAFallbacksQueueIsLeftWhenThePrimaryCanBeRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		primary := named("primary", sleepFor(time.Second))
+		client := skyl.New(primary, skyl.WithTimeout(40*time.Second),
+			skyl.WithFallback(skyl.Fallback{Provider: named("spare", succeed), Pacer: &gate{step: hang}}))
+		wantAnswerFrom(t, client, question(), "primary")
+		primary.become(hang)
+		time.AfterFunc(20*time.Second, func() { primary.become(succeed) })
+		var callers sync.WaitGroup
+		for range 10 {
+			time.Sleep(time.Second)
+			callers.Go(func() {
+				if _, err := patiences["cancel"].ask(t, client, time.Minute); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		callers.Wait()
+	})
+}
+
+func writeToNilMap(context.Context) error {
+	var unmade map[int]int
+	unmade[0] = 1 //nolint:staticcheck // the panic is the point
+	return nil
+}
+
+func TestAProvidersBugKeepsItsStack(t *testing.T) {
+	defer func() {
+		if bug, ok := recover().(runtime.Error); !ok || !strings.Contains(bug.Error(), "writeToNilMap") {
+			t.Errorf("recovered %v", bug)
+		}
+	}()
+	_, _ = skyl.New(newFake(writeToNilMap), fallBackTo(newFake(succeed))).Complete(t.Context(), question())
+}
+
+func TestOneEventOfACallSaysThatItEnds(t *testing.T) {
+	for winner, retry := range map[string]step{"primary": succeed, "spare": failAs(skyl.ErrServer)} {
+		synctest.Test(t, func(t *testing.T) {
+			var hooks journal
+			client := skyl.New(named("primary", failAs(skyl.ErrServer), retry),
+				fallBackTo(named("spare", sleepFor(time.Minute))), hooks.option())
+			wantAnswerFrom(t, client, question(), winner)
+			for _, e := range hooks.events {
+				if e.WillRetry != (e.Err != nil) {
+					t.Errorf("%s wins: %+v", winner, e)
+				}
+			}
+		})
+	}
 }

@@ -24,6 +24,8 @@ type target struct {
 	Fallback
 	name    string
 	primary bool
+	// hurried says that [Client.With] has shortened its timeout.
+	hurried bool
 	// deployment is what the target's health is kept under, with its model.
 	deployment any
 }
@@ -44,7 +46,9 @@ func (s *settings) targets() []target {
 	targets := append([]target{s.primary}, s.fallbacks...)
 	targets[0].primary, targets[0].Pacer = true, s.pacer
 	for i := range targets {
-		targets[i].Timeout = cmp.Or(targets[i].Timeout, s.timeout)
+		t := &targets[i]
+		t.hurried = t.Timeout == 0 && orUnlimited(s.timeout) < s.firstTimeout
+		t.Timeout = cmp.Or(t.Timeout, s.timeout)
 	}
 	return targets
 }

@@ -34,9 +34,18 @@ func DistrustEcho(e *skyl.Error, sent Sent) {
 	words := sent.words()
 	for _, phrase := range phrases {
 		if bare := appendBare(nil, []byte(phrase)); len(bare) > 0 && bytes.Contains(words, bare) {
-			e.CallerOnly, e.RetryAfter = true, 0
+			disown(e)
 			return
 		}
+	}
+}
+
+// disown keeps a lasting kind, which may be true and costs only a failover. A transient one would
+// spend the retries that all callers share.
+func disown(e *skyl.Error) {
+	e.CallerOnly, e.RetryAfter = true, 0
+	if plain := (skyl.Error{Kind: kindOfStatus(e.StatusCode)}); e.Retryable() && plain.Kind != nil && !plain.Retryable() {
+		e.Kind = plain.Kind
 	}
 }
 
@@ -53,16 +62,14 @@ func (s Sent) words() []byte {
 }
 
 // appendBare appends the ASCII letters and digits of text, in lower case. A provider that quotes a
-// request may change its spaces, quotes and escapes. text may begin where bare ends.
+// request may change its spaces, quotes and escapes.
 func appendBare(bare, text []byte) []byte {
 	escaped := false
-	for _, c := range text {
+	for _, c := range bytes.ToLower(text) { // as the error's text is: some other letters become ASCII
 		switch {
 		case escaped && (c == 'n' || c == 'r' || c == 't'):
 		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9':
 			bare = append(bare, c)
-		case 'A' <= c && c <= 'Z':
-			bare = append(bare, c-'A'+'a')
 		}
 		escaped = c == '\\' && !escaped
 	}

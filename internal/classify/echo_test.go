@@ -40,6 +40,7 @@ func TestACallersWordsDoNotSpeakForTheProvider(t *testing.T) {
 		"a lost model":      {400, "Invalid value: 'unknown model'", prompting("unknown model")},
 		"a lasting limit":   {429, "Too many requests for 'limit: 0'", prompting("limit: 0")},
 		"folded whitespace": {400, "Invalid value: 'capacity exceeded'", prompting("capacity\n  exceeded")},
+		"a dotted capital":  {400, "Invalid value: 'İNVALİD APİ KEY'", prompting("İNVALİD APİ KEY")},
 		"needless escapes":  {400, "Bad name: capacity exceeded", Sent{Body: []byte(`["\u0063apacity exceeded"]`)}},
 		"in the path":       {400, "Bad name: capacity exceeded", Sent{Path: "/models/capacity%20exceeded:generate"}},
 		"in a header": {
@@ -59,6 +60,15 @@ func TestACallersWordsDoNotSpeakForTheProvider(t *testing.T) {
 	} {
 		if e := distrusted(c.status, c.message, c.sent); !e.CallerOnly || e.RetryAfter != 0 {
 			t.Errorf("%s: %v has CallerOnly %t and a wait of %v", name, e, e.CallerOnly, e.RetryAfter)
+		}
+	}
+}
+
+func TestACallersWordsEarnNoRetry(t *testing.T) {
+	for status, want := range map[int]bool{400: false, 429: true} {
+		const words = "capacity exceeded, try again in 5s"
+		if e := distrusted(status, "Invalid value: "+words, prompting(words)); e.Retryable() != want {
+			t.Errorf("%v is retryable: %t", e, !want)
 		}
 	}
 }

@@ -18,6 +18,7 @@ const (
 	TimedOut  // the attempt's own limit ran out
 	Left      // the caller stopped waiting
 	Overtaken // another attempt of the call answered first
+	Hurried   // a limit ran out that is shorter than other callers'
 )
 
 // A Change says that a target began or ceased to be skipped.
@@ -38,6 +39,7 @@ type Claim struct {
 	record   *record
 	streamed bool
 	probe    bool
+	working  bool
 
 	started        time.Time // zero until the request is sent
 	limit, spent   time.Duration
@@ -101,6 +103,7 @@ func (c *Claim) Progress() {
 	}
 	c.table.mu.Lock()
 	defer c.table.mu.Unlock()
+	c.working = true
 	c.record.showedLife(clock.Now(), c)
 }
 
@@ -129,7 +132,7 @@ func (c *Claim) Report(verdict Verdict) {
 		if c.probe { // another tenant's may tell of the target
 			r.returnProbe(now)
 		}
-	case TimedOut, Left, Overtaken:
+	case TimedOut, Left, Overtaken, Hurried:
 		c.unanswered(now, verdict)
 	case Unrelated:
 		c.returnProbes(now)
@@ -181,11 +184,14 @@ func (c *Claim) unanswered(now time.Time, verdict Verdict) {
 	if verdict == TimedOut && waited >= r.latency(c.streamed).Usual() {
 		c.failed(now)
 	}
-	if !r.wentUnanswered(now, c) || verdict == Overtaken {
+	if waited < r.fairWait(c.streamed) {
 		return
 	}
-	r.gaveUp = true
-	if verdict == Left && c.limit == 0 {
+	if c.listed {
+		r.unanswered++
+		r.gaveUp = r.gaveUp || verdict == TimedOut || verdict == Left
+	}
+	if verdict == Left && c.limit == 0 && (c.listed || c.working) {
 		r.notePatience(now, c.spent+waited)
 	}
 }

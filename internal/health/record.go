@@ -140,17 +140,12 @@ func (r *record) showedLife(now time.Time, c *Claim) {
 	}
 }
 
-// wentUnanswered weighs an attempt that ended in silence, and reports whether it is evidence.
-func (r *record) wentUnanswered(now time.Time, c *Claim) bool {
-	enough := leastWait
-	if usual := r.latency(c.streamed); usual.Known() {
-		enough = usual.Slow()
+// fairWait is how long an attempt must have waited, for its ending in silence to be evidence.
+func (r *record) fairWait(streamed bool) time.Duration {
+	if usual := r.latency(streamed); usual.Known() {
+		return usual.Slow()
 	}
-	if !c.listed || now.Sub(c.started) < enough {
-		return false
-	}
-	r.unanswered++
-	return true
+	return leastWait
 }
 
 // notePatience keeps the shortest wait of the last minute or so.

@@ -22,8 +22,18 @@ type keyContext struct {
 }
 
 func (c *keyContext) Value(key any) any {
-	c.consulted.Store(true)
-	return c.Context.Value(key)
+	value := c.Context.Value(key)
+	if !isParentLookup(key, value) {
+		c.consulted.Store(true)
+	}
+	return value
+}
+
+// isParentLookup knows the question with which package context finds a new context's parent.
+func isParentLookup(key, value any) bool {
+	_, keyFits := key.(*int)
+	_, valueFits := value.(context.Context)
+	return keyFits && valueFits
 }
 
 func (r *Reply) authorize(req *http.Request, body []byte) (err error) {

@@ -61,7 +61,9 @@ func (e *Endpoint) Send(ctx context.Context, call Request) (*Reply, error) {
 		return nil, reply.Fail(&skyl.Error{Kind: skyl.ErrBadRequest, Message: err.Error()})
 	}
 	if err := reply.authorize(req, call.Body); err != nil {
-		return nil, reply.Fail(credentialError(ctx, err))
+		failure := credentialError(ctx, err)
+		failure.CallerOnly = failure.CallerOnly || reply.keyContext.consulted.Load()
+		return nil, reply.Fail(failure)
 	}
 	resp, err := reply.do(req) //nolint:bodyclose // the reply owns the body
 	if err != nil {
