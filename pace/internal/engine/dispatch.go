@@ -12,7 +12,7 @@ func (q *quota) dispatch(now time.Time) {
 	for len(q.queue.groups) > 0 {
 		w, scouting, wait := q.nextTurn(now)
 		if w == nil {
-			q.wakeIn(now, wait)
+			q.wakeIn(now, min(wait, q.seekFleet(now)))
 			return
 		}
 		if q.shared() {
@@ -24,22 +24,8 @@ func (q *quota) dispatch(now time.Time) {
 	q.wakeIn(now, never)
 }
 
-func (q *quota) order(now time.Time) order {
-	if !q.pressure.on(now) {
-		return order{}
-	}
-	o := order{newestFirst: true, outlasted: 2*q.pressure.patience + pressureLife/4}
-	var waiting Amounts
-	for _, g := range q.queue.groups {
-		waiting = waiting.plus(g.cost)
-		o.smallestFirst = o.smallestFirst || g.lane.countsTokens()
-	}
-	o.smallestFirst = o.smallestFirst || q.given.lacksTokensFor(waiting)
-	return o
-}
-
-// A blockage is the smallest waiter so far who cannot go yet. It keeps its place, so that it is not
-// starved, against all but much smaller ones of its own priority.
+// A blockage is the smallest waiter so far who cannot go yet. It keeps its place against all but much
+// smaller ones of its own priority, and against those too once they have taken as much as it needs.
 type blockage struct {
 	set    bool
 	tokens float64
@@ -52,19 +38,22 @@ func (b *blockage) stops(g *group) bool {
 
 func (b *blockage) add(g *group) {
 	*b = blockage{set: true, tokens: g.next.cost[tokens], low: g.low && (!b.set || b.low)}
+	if g.next.yielded >= b.tokens {
+		b.tokens = 0
+	}
 }
 
 // nextTurn returns the waiter to admit now, or else how long it is until there may be one.
 func (q *quota) nextTurn(now time.Time) (_ *waiter, scouting *doubt, soonest time.Duration) {
 	q.foresee(now)
-	q.queue.sort(now, q.order(now))
+	q.sortQueue(now)
 	for _, g := range q.queue.groups {
 		g.lane.blockage = blockage{}
 		g.lane.advance(now)
 	}
 	var all blockage
 	soonest = math.MaxInt64
-	for _, g := range q.queue.groups {
+	for i, g := range q.queue.groups {
 		w, l := g.next, g.lane
 		if all.stops(g) || l.blockage.stops(g) {
 			continue
@@ -77,6 +66,9 @@ func (q *quota) nextTurn(now time.Time) (_ *waiter, scouting *doubt, soonest tim
 		case wait > 0:
 			l.blockage.add(g)
 		case given == 0:
+			for _, passed := range q.queue.groups[:i] {
+				passed.next.yielded += cost[tokens]
+			}
 			return w, scouting, 0
 		case reserves:
 			all.add(g)
@@ -90,7 +82,7 @@ func (q *quota) nextTurn(now time.Time) (_ *waiter, scouting *doubt, soonest tim
 func (q *quota) foresee(now time.Time) {
 	var pressed []*waiter
 	for _, g := range q.queue.groups {
-		if w := g.waiters.Front().Value.(*waiter); !w.impatient && now.Sub(w.arrived) > max(w.patience/2, leastHarmfulWait) {
+		if w := waiterAt(g.waiters.Front()); !w.impatient && now.Sub(w.arrived) > max(w.patience/2, leastHarmfulWait) {
 			pressed = append(pressed, w)
 		}
 	}

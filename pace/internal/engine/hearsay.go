@@ -79,3 +79,12 @@ func (q *quota) shareHold(now time.Time, l *lane) func() {
 		f.heard(clock.Now(), now, err)
 	}
 }
+
+// seekFleet tries to rejoin for the sake of those who wait, and returns how soon to look again.
+func (q *quota) seekFleet(now time.Time) time.Duration {
+	if f := q.engine.fleet; f == nil || f.joined() {
+		return never
+	}
+	q.listen(now, q.queue.groups[0].lane)
+	return rejoinInterval
+}

@@ -14,6 +14,8 @@ const (
 	lookahead = 100 * time.Millisecond
 	// turnLife is how long a turn may go unused, before it would add to a burst.
 	turnLife = time.Second
+	// shortAbsence is how much of its share a process pays back when it rejoins.
+	shortAbsence = 2 * rejoinInterval
 	// A refund that no booking has taken along within flushDelay is sent by itself, if it is worth as long.
 	flushDelay = 100 * time.Millisecond
 )
@@ -26,6 +28,8 @@ type member struct {
 	members  int
 	refund   Amounts // not yet sent
 	flushing bool
+	// usedAlone is what it has taken since it left the fleet.
+	usedAlone Amounts
 }
 
 // A booking is what a group has asked of the store, and got.
@@ -53,7 +57,11 @@ func (q *quota) followFleet(now time.Time) {
 	switch {
 	case f == nil:
 	case f.joined() && m.share != 0:
-		q.given, m.share = m.whole, 0
+		// After a short absence the others have gone on taking the whole quota, so its use is owed.
+		for d, used := range m.usedAlone {
+			m.refund[d] = -min(used, q.given[d].Rate*shortAbsence.Seconds())
+		}
+		q.given, m.share, m.usedAlone = m.whole, 0, Amounts{}
 	case !f.joined():
 		share := f.share(now, m.members, q.pressure.on(now))
 		for d, whole := range m.whole {
@@ -89,6 +97,7 @@ func (q *quota) turnWait(now time.Time, g *group, laneWait time.Duration) (wait 
 	case !q.needsStore(g.lane):
 		return q.given.wait(Amounts{}, g.next.cost), true
 	case !q.shared():
+		q.listen(now, g.lane)
 		return never, false // for the lane's first news of holds
 	}
 	if g.booked && !now.Before(g.nextAt) {
@@ -121,13 +130,13 @@ func (q *quota) ask(now time.Time, g *group) time.Duration {
 	if wait := g.lastAsked.Add(f.roundTrip / tripsAtOnce).Sub(now); wait > 0 && g.trips > 0 {
 		return wait
 	}
-	oldest := g.waiters.Front().Value.(*waiter)
+	oldest := waiterAt(g.waiters.Front())
 	booking := Booking{
 		Count: count, Cost: g.cost.times(1 / float64(g.waiters.Len())), Low: g.low,
 		Waited: max(0, now.Sub(oldest.arrived)-2*f.roundTrip-lookahead),
 	}
 	if g.trips == 0 { // a group books one turn ahead, so that the processes take turns
-		booking.Patience = max(0, g.waiters.Back().Value.(*waiter).untilCutoff(now))
+		booking.Patience = max(0, waiterAt(g.waiters.Back()).untilCutoff(now))
 	}
 	g.asked, g.trips, g.lastAsked = g.asked+count, g.trips+1, now
 	q.book(g.lane, booking, func(now time.Time, v Verdict) {

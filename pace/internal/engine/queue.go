@@ -1,14 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"container/list"
 	"iter"
 	"math/bits"
 	"slices"
 	"time"
-
-	"github.com/skyl-go/skyl"
 )
 
 // A group is the waiters of one lane, priority and size, in the order of their arrival.
@@ -17,9 +14,14 @@ type group struct {
 	waiters list.List
 	cost    Amounts // of them all
 	booking
-	// next is the waiter whose turn it is, as of the last sort.
-	next *waiter
+	// unpassed is the place of the oldest waiter who has not been passed over, if any.
+	unpassed *list.Element
+	// next is the waiter whose turn it is, as of the last sort, and standing is its.
+	next     *waiter
+	standing standing
 }
+
+func waiterAt(place *list.Element) *waiter { return place.Value.(*waiter) }
 
 type groupKey struct {
 	lane *lane
@@ -29,22 +31,11 @@ type groupKey struct {
 }
 
 func keyOf(w *waiter) groupKey {
-	return groupKey{w.lane, w.Priority < skyl.PriorityNormal, bits.Len(uint(max(0, w.InputTokens)))}
+	return groupKey{w.lane, w.low, bits.Len(uint(max(0, w.InputTokens)))}
 }
 
 // A queue is the waiters of one quota. Low ones come last, and the rest depends on the [order].
 type queue struct{ groups []*group }
-
-// An order says whose turn it is.
-//
-// While nobody is being lost, that is the oldest waiter. Once callers are giving up, the oldest are
-// about to as well, and serving them would spend the quota on answers that nobody hears. So it is the
-// newest, and where the quota is of tokens the smallest, as the provider itself would choose.
-type order struct {
-	newestFirst, smallestFirst bool
-	// outlasted is a wait after which a caller is evidently not one who gives up.
-	outlasted time.Duration
-}
 
 func (q *queue) push(w *waiter) {
 	key := keyOf(w)
@@ -54,6 +45,9 @@ func (q *queue) push(w *waiter) {
 	}
 	g := q.groups[i]
 	w.group, w.place, w.woken = g, g.waiters.PushBack(w), make(chan struct{})
+	if g.unpassed == nil {
+		g.unpassed = w.place
+	}
 	g.cost = g.cost.plus(w.cost)
 	w.lane.waiting++
 }
@@ -61,6 +55,9 @@ func (q *queue) push(w *waiter) {
 // remove wakes w, and reports whether its group is now gone.
 func (q *queue) remove(w *waiter) bool {
 	g := w.group
+	if g.unpassed == w.place {
+		g.unpassed = w.place.Next()
+	}
 	g.waiters.Remove(w.place)
 	g.cost = g.cost.minus(w.cost)
 	w.group = nil
@@ -71,36 +68,6 @@ func (q *queue) remove(w *waiter) bool {
 	}
 	q.groups = slices.DeleteFunc(q.groups, func(other *group) bool { return other == g })
 	return true
-}
-
-// sort puts the groups in the order of their turns.
-func (q *queue) sort(now time.Time, o order) {
-	hasOutlasted := func(w *waiter) bool { return now.Sub(w.arrived) > o.outlasted }
-	for _, g := range q.groups {
-		g.next = g.waiters.Front().Value.(*waiter)
-		if o.newestFirst && !hasOutlasted(g.next) {
-			g.next = g.waiters.Back().Value.(*waiter)
-		}
-	}
-	slices.SortFunc(q.groups, func(a, b *group) int {
-		older := a.next.arrived.Compare(b.next.arrived)
-		switch {
-		case a.low != b.low:
-			return rank(a.low) - rank(b.low)
-		case !o.newestFirst || hasOutlasted(a.next) || hasOutlasted(b.next):
-			return cmp.Or(older, a.next.arrival-b.next.arrival)
-		case o.smallestFirst && a.size != b.size:
-			return a.size - b.size
-		}
-		return -older
-	})
-}
-
-func rank(low bool) int {
-	if low {
-		return 1
-	}
-	return 0
 }
 
 // ahead returns the cost of those who would be served before w, if all were in the order of their
@@ -124,7 +91,7 @@ func (q *queue) all() iter.Seq[*waiter] {
 	return func(yield func(*waiter) bool) {
 		for _, g := range slices.Clone(q.groups) {
 			for place := g.waiters.Front(); place != nil; {
-				w := place.Value.(*waiter)
+				w := waiterAt(place)
 				place = place.Next()
 				if !yield(w) {
 					return

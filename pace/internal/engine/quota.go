@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"github.com/skyl-go/skyl"
@@ -9,8 +11,8 @@ import (
 )
 
 const (
-	// Attempts that the provider turned away use none of its quota, so they are given back. Each
-	// answer pays for only so many, which keeps the attempts within the limit during an outage.
+	// While waiting costs calls, attempts that the provider turned away are given back. Each answer
+	// pays for only so many, which keeps the attempts within the limit during an outage.
 	refundsPerAnswer, mostRefunds = 4, 20
 	// fallbackWait is the longest that a call with a fallback waits while others are being lost.
 	fallbackWait = time.Second
@@ -30,6 +32,7 @@ type quota struct {
 	queue    queue
 	arrivals int
 	pressure pressure
+	rushes   [2]rush // of normal and of low priority
 	member   member
 
 	wakeAt    time.Time
@@ -64,7 +67,8 @@ func (q *quota) arrive(now time.Time, w *waiter) {
 	l.advance(now)
 	q.arrivals++
 	w.arrived, w.arrival, w.strict, w.cost = now, q.arrivals, w.impatient, q.costOf(w)
-	w.setPatience(l.answer.Usual())
+	w.low = w.Priority < skyl.PriorityNormal
+	w.setPatience(l.answer)
 	q.listen(now, l)
 	if len(q.queue.groups) == 0 && !q.needsStore(l) && q.given.wait(Amounts{}, w.cost) == 0 {
 		if wait, scouting := l.wait(now, w.cost); wait == 0 {
@@ -73,7 +77,7 @@ func (q *quota) arrive(now time.Time, w *waiter) {
 			return
 		}
 	}
-	ahead := q.queue.ahead(now, w, q.order(now).smallestFirst)
+	ahead := q.queue.ahead(now, w, q.order(now, w.low).smallestFirst)
 	q.hold(w)
 	q.queue.push(w)
 	q.dispatch(now)
@@ -160,8 +164,18 @@ func (q *quota) leave(now time.Time, w *waiter) {
 	q.drop(w)
 	if waited := now.Sub(w.arrived); waited >= leastHarmfulWait {
 		q.press(now, w.lane, waited)
+		q.lose(now, &w.ticket, w.refused)
 	}
 	q.dispatch(now)
+}
+
+// lose notes a caller whom waiting has cost its answer.
+func (q *quota) lose(now time.Time, t *ticket, why error) {
+	if r := q.rushOf(t.low); errors.Is(why, context.Canceled) {
+		r.cancelled(now, now.Sub(t.arrived))
+	} else {
+		r.missed(now, t)
+	}
 }
 
 func (q *quota) drop(w *waiter) {
@@ -182,6 +196,7 @@ func (q *quota) admit(now time.Time, w *waiter, scouting *doubt) {
 			q.given.stiffen()
 		}
 		q.given.take(w.cost)
+		q.member.usedAlone = q.member.usedAlone.plus(w.cost)
 	}
 	w.lane.admit(now, &w.ticket, scouting)
 }
@@ -192,10 +207,11 @@ func (q *quota) finish(now time.Time, t *ticket, o *skyl.Outcome) (share func())
 	t.lane.advance(now)
 	t.finished = true
 	q.letGo(t)
-	q.settle(t, o)
+	q.settle(t, o, q.pressure.on(now))
 	news := t.lane.finish(now, t, o)
 	if waited := t.admitted.Sub(t.arrived); callerLeft(o.Err) && waited >= leastHarmfulWait && waited >= now.Sub(t.admitted)/4 {
 		q.press(now, t.lane, now.Sub(t.arrived))
+		q.lose(now, t, o.Err)
 	}
 	if news {
 		q.review(now)
@@ -208,7 +224,7 @@ func (q *quota) finish(now time.Time, t *ticket, o *skyl.Outcome) (share func())
 }
 
 // settle replaces an attempt's reservation with what it used.
-func (q *quota) settle(t *ticket, o *skyl.Outcome) {
+func (q *quota) settle(t *ticket, o *skyl.Outcome, pressed bool) {
 	used, known := t.lane.estimator.used(o)
 	if !known {
 		used = t.cost
@@ -221,7 +237,7 @@ func (q *quota) settle(t *ticket, o *skyl.Outcome) {
 	switch {
 	case o.Err == nil:
 		q.refunds = min(q.refunds+refundsPerAnswer, mostRefunds)
-	case wasTurnedAway(o) && !t.strict && q.refunds > 0:
+	case pressed && wasTurnedAway(o) && !t.strict && q.refunds > 0:
 		q.refunds--
 		used[requests] = 0
 	}
@@ -230,7 +246,9 @@ func (q *quota) settle(t *ticket, o *skyl.Outcome) {
 	} else {
 		q.given.settle(t.cost, t.cost.minus(used))
 	}
-	q.stretch(o)
+	if pressed && !t.strict && q.engine.fleet == nil { // a fleet's other processes would not know
+		q.stretch(o)
+	}
 }
 
 // stretch lets a default burst grow to what the provider's headers show to be left of the same limit.

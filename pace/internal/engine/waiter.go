@@ -8,6 +8,7 @@ import (
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/internal/clock"
+	"github.com/skyl-go/skyl/internal/latency"
 )
 
 // A waiter is one call of Admit.
@@ -23,6 +24,10 @@ type waiter struct {
 	// cutoff is the wait that it cannot sit out at all. Only such a wait is refused at once: a worker
 	// that is refused sooner than that runs through its list, and loses rows that could have waited.
 	cutoff time.Duration
+	// staleAfter is the wait after which a slow answer would come too late.
+	staleAfter time.Duration
+	// yielded is the tokens that others have taken while it was before them.
+	yielded float64
 	// These are set while it is in the queue.
 	arrival int // counts arrivals, which orders those of one instant
 	group   *group
@@ -38,6 +43,7 @@ type ticket struct {
 	quota             *quota
 	cost              Amounts
 	arrived, admitted time.Time
+	low               bool
 	// strict says that it is counted whatever becomes of it, as a server counts its own clients' calls.
 	strict bool
 
@@ -51,10 +57,12 @@ type ticket struct {
 
 // setPatience leaves the time of a usual answer before the deadline. A caller whose deadline is
 // shorter than that may be asking for a short answer, so it keeps a quarter of its time to wait in.
-func (w *waiter) setPatience(answer time.Duration) {
+func (w *waiter) setPatience(answer latency.Estimate) {
 	w.patience, w.cutoff = never, never
+	safeWait := never
 	if left, limited := clock.Remaining(w.ctx); limited {
-		w.patience, w.cutoff = max(left-answer, left/4), left
+		w.patience, w.cutoff = max(left-answer.Usual(), left/4), left
+		safeWait = left - answer.Late()
 	}
 	if w.MaxWait > 0 {
 		w.patience, w.cutoff = min(w.patience, w.MaxWait), min(w.cutoff, w.MaxWait)
@@ -62,6 +70,7 @@ func (w *waiter) setPatience(answer time.Duration) {
 	if w.impatient {
 		w.patience, w.cutoff = 0, 0
 	}
+	w.staleAfter = lastSafeWait(w.patience, safeWait)
 }
 
 func (w *waiter) untilCutoff(now time.Time) time.Duration { return w.cutoff - now.Sub(w.arrived) }
