@@ -7,8 +7,8 @@
 // from 429s. Until it meets a limit it delays nothing. What it learns may be wrong, so whatever holds
 // callers back is checked by letting one through now and then, and dropped if that one is answered.
 //
-// Waiters are served oldest first while all can be served in time, and newest first once callers
-// give up. Those with [skyl.PriorityLow] go only when no other waits.
+// Waiters are served oldest first while all can be served in time, and otherwise in spells of
+// newest first. Those with [skyl.PriorityLow] go only when no other waits.
 package pace
 
 import (
@@ -34,7 +34,8 @@ type Limits struct {
 	// Burst is how much unused quota may be saved up and then spent at once: with time.Minute,
 	// a whole minute's. The default is half a second, since providers may enforce a limit by the
 	// second. A request larger than the burst waits until it is full, and later ones pay off the rest.
-	// Under the default, those of up to a quarter of its size do not wait for that.
+	// Under the default, those of up to a quarter of its size do not wait for that, and once waiting
+	// costs calls, a pacer of one process saves up as much as the provider's headers show room for.
 	Burst time.Duration
 	// Models gives models a quota of their own, by exact id. An entry inherits nothing, and its
 	// own Models is ignored.

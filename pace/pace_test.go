@@ -158,11 +158,19 @@ func TestOnceCallersGiveUpTheOrderFollowsWhatIsLacking(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			p, served := pace.New(limits), make(chan string, 3)
 			waitOf(t, p, skyl.Admission{InputTokens: 100}, used(100, 0))
-			ctx, cancel := context.WithCancel(t.Context())
-			time.AfterFunc(2*time.Second, cancel)
-			if _, err := p.Admit(ctx, skyl.Admission{InputTokens: 100}); err == nil {
-				t.Fatal("the caller who gives up was admitted")
+			var leavers sync.WaitGroup
+			for range 4 { // fewer would be no pattern
+				ctx, cancel := context.WithCancel(t.Context())
+				time.AfterFunc(2*time.Second, cancel)
+				leavers.Go(func() {
+					if _, err := p.Admit(ctx, skyl.Admission{InputTokens: 100}); err == nil {
+						t.Error("a caller who gives up was admitted")
+					}
+				})
+				time.Sleep(100 * time.Millisecond)
 			}
+			leavers.Wait()
+			time.Sleep(7200 * time.Millisecond)
 			for _, w := range []struct {
 				name   string
 				tokens int

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/skyl-go/skyl"
 	"github.com/skyl-go/skyl/provider/anthropic"
@@ -21,6 +23,8 @@ func keyOf(tenant string) (string, error) {
 		return "a-revoked-key", nil
 	case "unknown":
 		return "", errors.New("no such tenant")
+	case "unreachable":
+		return "", &net.OpError{Op: "dial", Err: errors.New("its key store is down")}
 	case "suspended":
 		return "", fmt.Errorf("the tenant is suspended: %w", skyl.ErrForbidden)
 	}
@@ -58,7 +62,7 @@ func (c tenancy) wantAnswer(t *testing.T, tenant, scope, provider string) {
 }
 
 func TestOneTenantsBadKeyLeavesTheOthersAlone(t *testing.T) {
-	for _, bad := range []string{"revoked", "unknown"} {
+	for _, bad := range []string{"revoked", "unknown", "unreachable"} {
 		synctest.Test(t, func(t *testing.T) {
 			scoped, unscoped := newTenancy(t, keyByScope), newTenancy(t, keyByContext)
 			for range 20 {
@@ -75,15 +79,22 @@ func TestOneTenantsBadKeyLeavesTheOthersAlone(t *testing.T) {
 }
 
 func TestABadKeyThatAllShareSkipsItsTarget(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := newTenancy(t, fixedKey("a-revoked-key"))
-		for range 20 {
-			c.wantAnswer(t, "anyone", "", "compat")
-		}
-		if n := c.primary.Stats().Requests; n != 5 {
-			t.Errorf("the key was sent %d times", n)
-		}
-	})
+	fetched := func(ctx context.Context) (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		return "a-revoked-key", ctx.Err()
+	}
+	for _, key := range []func(context.Context) (string, error){fixedKey("a-revoked-key"), fetched} {
+		synctest.Test(t, func(t *testing.T) {
+			c := newTenancy(t, key)
+			for range 20 {
+				c.wantAnswer(t, "anyone", "", "compat")
+			}
+			if n := c.primary.Stats().Requests; n != 5 {
+				t.Errorf("the key was sent %d times", n)
+			}
+		})
+	}
 }
 
 func TestAKeyFunctionCanRefuseACallOutright(t *testing.T) {

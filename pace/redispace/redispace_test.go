@@ -178,6 +178,50 @@ func TestAProcessGoesOnAtItsShareAndRejoins(t *testing.T) {
 	}
 }
 
+func TestABacklogRejoinsWithNoNewArrival(t *testing.T) {
+	server, status := testenv.Redis(t), make(chan error, 10)
+	p := redispace.New(connect(t, server.Addr), "q", pace.Limits{RequestsPerMinute: 6000},
+		redispace.WithFleetSize(1e6), redispace.WithStatusHook(func(err error) { status <- err }))
+	server.Kill()
+	refusedFor(t, p, skyl.Admission{}, skyl.Outcome{})
+	<-status
+	ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour) // alone, its turn is hours away
+	defer cancel()
+	defer time.AfterFunc(time.Minute, cancel).Stop()
+	admitted := make(chan error)
+	go func() {
+		_, err := p.Admit(ctx, skyl.Admission{})
+		admitted <- err
+	}()
+	server.Start()
+	if err := <-admitted; err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAModelThatWasFirstCalledAloneIsNotForgotten(t *testing.T) {
+	server, status := testenv.Redis(t), make(chan error, 10)
+	p := redispace.New(connect(t, server.Addr), "q", pace.Limits{},
+		redispace.WithStatusHook(func(err error) { status <- err }))
+	server.Kill()
+	busy, rare := skyl.Admission{Model: "busy"}, skyl.Admission{Model: "rare"}
+	refusedFor(t, p, rare, skyl.Outcome{Err: skyl.ErrRateLimit, RetryAfter: 3 * time.Second})
+	<-status
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	admitted := make(chan error, 1)
+	go func() {
+		_, err := p.Admit(ctx, rare)
+		admitted <- err
+	}()
+	for server.Start(); len(admitted) == 0; time.Sleep(time.Millisecond) {
+		refusedFor(t, p, busy, skyl.Outcome{})
+	}
+	if err := <-admitted; err != nil {
+		t.Error(err)
+	}
+}
+
 func TestASlowRedisFailsNoCall(t *testing.T) {
 	server := testenv.Redis(t)
 	connect(t, server.Addr).ClientPause(t.Context(), time.Hour)

@@ -1,7 +1,7 @@
 // Package engine is the pacer behind packages pace and redispace.
 //
-// An attempt passes two gates. Its quota has the limits that the user gave, which are certain and
-// are never exceeded. Its lane has what one model's answers have taught: wait hints, rate-limit
+// An attempt passes two gates. Its quota has the limits that the user gave, which are
+// certain. Its lane has what one model's answers have taught: wait hints, rate-limit
 // headers and a rate learned from 429s. Any of those may be wrong, so each is checked while it holds
 // callers back, and kept only while it is seen to help.
 package engine

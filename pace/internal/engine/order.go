@@ -17,6 +17,9 @@ import (
 const (
 	firstSpell, longestSpell = 10 * time.Second, 2 * time.Minute
 	spellGrowth              = 4
+	// A few callers cancel on any day. It says how long others will wait only once commonLeaving of
+	// the last few dozen have, each of whom weighs leaverWeight.
+	commonLeaving, leaverWeight = 0.075, 1.0 / 32
 )
 
 // A rush is what is known of the waiters of one priority not being served in time.
@@ -24,8 +27,11 @@ type rush struct {
 	spell    time.Duration
 	spellEnd time.Time
 	// leaving is after how long callers have lately cancelled.
-	leaving  latency.Estimate
-	lastLeft time.Time
+	leaving   latency.Estimate
+	lastLeft  time.Time
+	leftShare float64
+	// lastCommon is when that share was last high.
+	lastCommon time.Time
 }
 
 func (r *rush) newestFirst(now time.Time) bool { return now.Before(r.spellEnd) }
@@ -45,15 +51,20 @@ func (r *rush) missed(now time.Time, t *ticket) {
 	r.spellEnd = now.Add(r.spell)
 }
 
-func (r *rush) knowsLeaving(now time.Time) bool { return now.Sub(r.lastLeft) < pressureLife }
+func (r *rush) knowsLeaving(now time.Time) bool { return now.Sub(r.lastCommon) < pressureLife }
+
+func (r *rush) answered() { r.leftShare *= 1 - leaverWeight }
 
 // cancelled notes a caller who left after waited, which no deadline had foretold.
 func (r *rush) cancelled(now time.Time, waited time.Duration) {
-	if !r.knowsLeaving(now) {
+	if now.Sub(r.lastLeft) > pressureLife {
 		r.leaving = latency.Estimate{}
 	}
 	r.leaving.Add(waited)
-	r.lastLeft = now
+	r.lastLeft, r.leftShare = now, r.leftShare+(1-r.leftShare)*leaverWeight
+	if r.leftShare > commonLeaving {
+		r.lastCommon = now
+	}
 }
 
 // An order says whose turn it is among the waiters of one priority.

@@ -213,6 +213,9 @@ func (q *quota) finish(now time.Time, t *ticket, o *skyl.Outcome) (share func())
 		q.press(now, t.lane, now.Sub(t.arrived))
 		q.lose(now, t, o.Err)
 	}
+	if o.Err == nil {
+		q.rushOf(t.low).answered()
+	}
 	if news {
 		q.review(now)
 	}
