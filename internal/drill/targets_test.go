@@ -132,6 +132,15 @@ func TestQuota(t *testing.T) {
 	}
 }
 
+// Fifty pods that share nothing have a request a second each, and must still find their share.
+func TestQuotaAmongManySlowClients(t *testing.T) {
+	const perSecond, calls = 50, 8000
+	quota := sandbox.Quota{RequestsPerMinute: 60 * perSecond, RequestBurst: perSecond, NoHeaders: true}
+	r := run(t, drill.Quota(calls, quota), 50, paced(pace.Limits{}))
+	atMost(t, "lost", r.Lost, calls/500)
+	atMost(t, "attempts a call", r.AttemptsPerCall(), 1.6)
+}
+
 func TestQuotaInTokens(t *testing.T) {
 	const perMinute, workers = 2_000_000, 100
 	padding := strings.Repeat("word", 20_000)

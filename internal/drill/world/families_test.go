@@ -26,6 +26,9 @@ var families = []family{
 	{"a quota under two calls a second", func(w *world.World, p world.Protection) bool {
 		return p.Pacer && w.Quota.Unit != world.Unlimited && w.Quota.Rate < 2
 	}},
+	{"a given limit, and many failed attempts", func(w *world.World, p world.Protection) bool {
+		return p.Pacer && w.Limits.Given && w.Faults.Stray429+w.Faults.Stray5xx+w.Faults.CulpritShare > 0.1
+	}},
 }
 
 const noFamily = "no known family"

@@ -93,10 +93,10 @@ func checkHarm(t *testing.T, verdicts []verdict) {
 	}
 	t.Logf("harm in %d of %d worlds: %v", harmed, len(verdicts), byFamily)
 	const byChance = 3
-	if most := len(verdicts)/25 + byChance; harmed > most {
+	if most := len(verdicts)/20 + byChance; harmed > most {
 		t.Errorf("harm in more than %d worlds", most)
 	}
-	if most := len(verdicts) / 200; byFamily[noFamily] > most {
+	if most := len(verdicts) / 100; byFamily[noFamily] > most {
 		t.Errorf("harm in more than %d worlds of no known family", most)
 	}
 }

@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"math/rand/v2"
+	"time"
+)
 
 const (
 	leastGap = 50 * time.Microsecond
@@ -9,6 +12,8 @@ const (
 	passShortens, rejectionLengthens = 4, 2
 	// pressedGap is the longest gap while waiting costs calls, unless callers wait four times as long.
 	pressedGap = 2 * time.Second
+	// gapJitter keeps scouts from falling into step with other traffic, and meeting it every time.
+	gapJitter = 0.3
 )
 
 // A doubt checks the provider's word that nothing may be sent. While that word holds callers back,
@@ -17,6 +22,8 @@ const (
 type doubt struct {
 	gap  time.Duration
 	last time.Time // of a scout, or when the word began to hold callers back
+	// stretch is the next gap's jitter, as a share of it.
+	stretch float64
 	// confirmed says that the last scout was rejected.
 	confirmed bool
 	pending   []*ticket // the scouts with no verdict yet, the oldest first
@@ -24,11 +31,13 @@ type doubt struct {
 
 // due returns how long it is until the next scout, with a gap of at most longest.
 func (d *doubt) due(now time.Time, longest time.Duration) time.Duration {
-	return max(0, d.last.Add(min(d.gap, longest)).Sub(now))
+	gap := time.Duration(float64(min(d.gap, longest)) * (1 + d.stretch))
+	return max(0, d.last.Add(gap).Sub(now))
 }
 
 func (d *doubt) send(now time.Time, t *ticket) {
 	t.scouting, d.last, d.pending = d, now, append(d.pending, t)
+	d.stretch = gapJitter * (2*rand.Float64() - 1)
 }
 
 // passed takes the verdicts that are in, and returns the last scout that got through, or nil. An

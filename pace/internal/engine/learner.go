@@ -15,9 +15,12 @@ import (
 // from it. They go by attempts, not seconds, so the same holds for a quota of any size, and for any
 // number of processes that each do the same.
 const (
-	// cutStep is by how much of itself a rejection lowers the rate, near the balance. Below one turn a
-	// second news is rare, so the step grows, up to mostSlowSteps times. Strays shrink it by strayDamping.
-	cutStep, mostSlowSteps, strayDamping = 0.022, 4, 1.5
+	// cutStep is by how much of itself a rejection lowers the rate, near the balance. Below rareRate
+	// news is rare, so the step grows, up to mostSlowSteps times. Strays shrink it by strayDamping.
+	cutStep, rareRate, mostSlowSteps, strayDamping = 0.022, 4, 4, 1.5
+	// A slow lane is little of a crowd, and would take minutes to recover. So one cut is at most
+	// mostCut for each turn a second, and half of that in any case.
+	mostCut = 0.2
 	// The excess is small while waiting costs only time, and larger once it costs calls.
 	patientExcess, pressedExcess = 0.011, 0.1
 	// It lies between the two while strays alone may explain the rejections, since their share is known only roughly.
@@ -27,7 +30,7 @@ const (
 	// Below fairRate the excess grows and above it it shrinks, so that processes which share a quota converge.
 	fairRate = 2.0
 	// After calmRun times the usual run between rejections, or calmSeconds and calmTurns, the quota has
-	// probably grown. Growth then quickens, to at most mostGrowth with each attempt and each second.
+	// probably grown. Growth then quickens, to at most mostGrowth each second and twice that an attempt.
 	calmRun, calmSeconds, calmTurns, mostGrowth = 1.1, 10, 11, 0.2
 	// Cuts grow by hurry for each point by which recent rejections pass the tolerance, beyond chance.
 	hurry, chance = 40, 0.08
@@ -40,7 +43,7 @@ const (
 	// From heavyLately the rate is far above the quota. A limit that began that way starts at startLately.
 	heavyLately, startLately = 0.4, 0.55
 	// undoMemory is how many attempts' cuts are taken back when strays turn out to explain them.
-	undoMemory = 200
+	undoMemory = 50
 	// After leastClosedRun rejections in a row or more, the provider is closed, which no rate would mend.
 	leastClosedRun = 3
 
@@ -68,8 +71,9 @@ type learner struct {
 	seeding bool
 	// tentative says that the rejections have never been so many that only a quota could explain them.
 	tentative bool
-	// lately is the share of rejections among the last few dozen attempts.
-	lately float64
+	// lately is the share of rejections among the last few dozen attempts, and beforeRun what it was
+	// when the last run of them began.
+	lately, beforeRun float64
 	// Of the attempts that the rate held back: when the last was sent, the share of the last few that
 	// was rejected, and how many have gone since the last rejection.
 	lastBinding   time.Time
@@ -140,7 +144,7 @@ func (l *learner) wait(now time.Time, turns float64) time.Duration {
 // step is smaller where many attempts are sent before the first rejection is back, since they all
 // bring the same news, and where strays make each rejection say less.
 func (l *learner) step(turnaround time.Duration) float64 {
-	slow := min(max(math.Sqrt(1/l.rate), 1), mostSlowSteps)
+	slow := min(max(math.Sqrt(rareRate/l.rate), 1), mostSlowSteps)
 	return cutStep * slow / (1 + l.rate*turnaround.Seconds()/5) / (1 + strayDamping*l.strays.allowance())
 }
 
@@ -187,13 +191,16 @@ func (l *learner) growth(now time.Time, turnaround time.Duration) float64 {
 	if calm <= 1 {
 		return usual
 	}
-	return max(usual, min(usual*calm*calm*calm, mostGrowth, mostGrowth/l.rate))
+	return max(usual, min(usual*calm*calm*calm, 2*mostGrowth, mostGrowth/l.rate))
 }
 
 // rejected counts a 429, which is the last of run in a row.
 func (l *learner) rejected(now, sent time.Time, m mark, passed, run int, turnaround time.Duration) {
 	l.onset.rejected(sent, m.number, float64(passed))
 	l.lastRejection = now
+	if run == 1 {
+		l.beforeRun = l.lately
+	}
 	if l.rate == 0 || l.seeding {
 		l.seed(now)
 		return
@@ -220,7 +227,7 @@ func (l *learner) rejected(now, sent time.Time, m mark, passed, run int, turnaro
 	}
 	if run <= l.closedRun()+1 {
 		tooMany := max(0, l.recent-l.tolerance()-chance)
-		cut := l.step(turnaround) * (1 + hurry*tooMany*tooMany)
+		cut := min(l.step(turnaround)*(1+hurry*tooMany*tooMany), mostCut*max(l.rate, 0.5))
 		// Many rejections may be on their way back at once, and all tell of the rate at which they were sent.
 		l.rate = max(l.rate*math.Exp(-cut), min(l.rate, m.rate/2), leastRate)
 	}
@@ -252,21 +259,21 @@ func (l *learner) undoCutsForStrays(turnaround time.Duration) {
 
 // seed begins to limit the rate, if the rejections so far call for that.
 func (l *learner) seed(now time.Time) {
-	rate, strayShare := l.onset.guess(now, l.strays.measured())
-	if rate == 0 && l.onset.relapsed() {
-		rate, strayShare = l.suspended, usualStrays
+	guess := l.onset.guess(l.strays.measured())
+	if guess.rate == 0 && l.onset.relapsed() {
+		guess = firstGuess{rate: l.suspended, strays: usualStrays}
 	}
-	if rate == 0 {
+	if guess.rate == 0 {
 		l.rate = 0
 		return
 	}
 	if !l.seeding {
-		l.strays.guess(strayShare)
+		l.strays.guess(guess.strays, guess.heavy)
 	}
-	l.rate, l.level, l.seeding = max(rate, leastRate), 0, true
-	l.lately, l.tentative = strayShare, l.onset.excess < heavyExcess
-	if !l.tentative {
-		l.lately = max(strayShare, startLately)
+	l.rate, l.level, l.seeding = max(guess.rate, leastRate), 0, true
+	l.lately, l.tentative = guess.strays, !guess.heavy
+	if guess.heavy {
+		l.lately = startLately
 	}
 	l.lastBinding, l.recent, l.calm, l.limited, l.allowedFor = now, 0, 0, 0, l.strays.allowance()
 }
@@ -289,13 +296,14 @@ func (l *learner) takesHint(hint time.Duration) bool {
 	return true
 }
 
-// closedRun is how many rejections in a row chance would hardly bring, at the share that is tolerated.
+// closedRun is how many rejections in a row chance would hardly bring, at the share that is tolerated or was met.
 func (l *learner) closedRun() int {
-	const hardly = 0.1
+	const hardly, mostShare = 0.1, 0.7
 	if l.rate == 0 {
 		return leastClosedRun
 	}
-	return max(leastClosedRun, int(math.Ceil(math.Log(hardly)/math.Log(l.tolerance()))))
+	share := max(l.tolerance(), min(l.beforeRun, mostShare))
+	return max(leastClosedRun, int(math.Ceil(math.Log(hardly)/math.Log(share))))
 }
 
 // forget drops the rate, which is learned anew when rejections call for one.

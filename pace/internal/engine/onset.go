@@ -11,6 +11,10 @@ const (
 	heavyShare, heavyExcess = 0.5, 3.5
 	// mildRejections, among the last mildMemory attempts or so, are worth a test of a lower rate.
 	mildRejections, mildMemory = 25, 500
+	// Above mostMildShare they are a quota's, even if they never come in a row.
+	mostMildShare = 0.38
+	// steadyAttempts are more than the first wave of a crowd.
+	steadyAttempts = 40
 	// headroom is how far above what was accepted the first rate lies.
 	headroom = 1.25
 	// remembered is how many attempts give the accepted rate where they come seldom.
@@ -22,7 +26,7 @@ type onset struct {
 	excess float64
 	// Of the last mildMemory attempts or so.
 	attempts, rejections float64
-	// background is their share of rejections before the excess began to grow.
+	// background is their share of rejections before the excess began to grow, if that was steady.
 	background float64
 	// lastSecond counts the attempts that were not rejected, each fading by e a second.
 	lastSecond float64
@@ -51,8 +55,8 @@ func (o *onset) sent(now time.Time, number int) {
 
 // rejected counts a rejection that follows passed attempts which were not rejected.
 func (o *onset) rejected(sent time.Time, number int, passed float64) {
-	if o.excess <= passed*heavyShare {
-		o.background = o.rejections / (o.attempts + remembered)
+	if o.excess <= passed*heavyShare && o.attempts > steadyAttempts {
+		o.background = min(o.rejections/o.attempts, mostMildShare)
 	}
 	o.excess = min(max(0, o.excess-passed*heavyShare)+1-heavyShare, 2*heavyExcess)
 	o.rejections++
@@ -62,18 +66,24 @@ func (o *onset) rejected(sent time.Time, number int, passed float64) {
 	}
 }
 
-// guess returns a first rate, or 0 for none, and how many of the rejections may be strays.
-func (o *onset) guess(now time.Time, knownStrays float64) (rate, strayShare float64) {
-	accepted := o.accepted()
+// A firstGuess is the rate to begin with, or 0 for none, and the share of rejections that may be strays.
+type firstGuess struct {
+	rate, strays float64
+	// heavy says that the rejections were too many for strays.
+	heavy bool
+}
+
+func (o *onset) guess(knownStrays float64) firstGuess {
+	share := o.rejections / o.attempts
+	many := o.rejections >= mildRejections && share > knownStrays
 	switch {
 	case o.count-o.restarted < remembered/2:
-	case o.excess >= heavyExcess:
-		return headroom * accepted, max(usualStrays, o.background)
-	case o.rejections >= mildRejections && o.rejections/o.attempts > knownStrays:
-		share := min(o.rejections/o.attempts, heavyShare)
-		return accepted / (1 - share), share
+	case o.excess >= heavyExcess || many && share > mostMildShare:
+		return firstGuess{rate: headroom * o.accepted(), strays: max(usualStrays, o.background), heavy: true}
+	case many:
+		return firstGuess{rate: o.accepted() / (1 - share), strays: share}
 	}
-	return 0, 0
+	return firstGuess{}
 }
 
 // accepted returns the rate that the provider was taking up to the last attempt that it took. The

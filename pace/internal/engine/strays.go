@@ -10,6 +10,8 @@ const (
 	usualStrays, mostStrays = 0.025, 0.45
 	// A guess weighs as much as guessWeight samples, and about the last strayMemory samples count.
 	guessWeight, strayMemory = 3, 100
+	// It weighs more after a heavy onset, when the first samples still meet a crowd that is slowing down.
+	heavyGuessWeight = 10
 	// strayMargin is by how many standard errors the allowance lies above the measured share.
 	strayMargin = 0.7
 	// One lullLength in every lullCycle is a lull, in which a lane sends lullDepth of the accepted rate.
@@ -61,10 +63,14 @@ func (s *strays) measured() float64 {
 }
 
 // guess begins a new time of limiting. What was measured in an earlier one still counts for something.
-func (s *strays) guess(share float64) {
+func (s *strays) guess(share float64, heavy bool) {
+	weight := float64(guessWeight)
+	if heavy {
+		weight = heavyGuessWeight
+	}
 	for _, t := range [...]*tally{&s.afterRejection, &s.inLulls} {
 		kept := min(t.sent, 4*guessWeight)
-		t.sent, t.rejected = kept+guessWeight, kept*t.share()+guessWeight*share
+		t.sent, t.rejected = kept+weight, kept*t.share()+weight*share
 	}
 }
 
