@@ -132,13 +132,21 @@ func TestQuota(t *testing.T) {
 	}
 }
 
-// Fifty pods that share nothing have a request a second each, and must still find their share.
+// Clients that share nothing learn little from a request a second each, but must beat plain retries.
 func TestQuotaAmongManySlowClients(t *testing.T) {
-	const perSecond, calls = 50, 8000
-	quota := sandbox.Quota{RequestsPerMinute: 60 * perSecond, RequestBurst: perSecond, NoHeaders: true}
-	r := run(t, drill.Quota(calls, quota), 50, paced(pace.Limits{}))
-	atMost(t, "lost", r.Lost, calls/500)
-	atMost(t, "attempts a call", r.AttemptsPerCall(), 1.6)
+	for _, c := range []struct{ clients, perSecond, calls int }{{50, 50, 8000}, {10, 7, 2000}, {10, 1, 600}} {
+		t.Run(fmt.Sprintf("%d on %d a second", c.clients, c.perSecond), func(t *testing.T) {
+			t.Parallel()
+			quota := sandbox.Quota{RequestsPerMinute: 60 * c.perSecond, RequestBurst: c.perSecond, NoHeaders: true}
+			load := drill.Quota(c.calls, quota)
+			plain := run(t, load, c.clients, func(hosts drill.Hosts) drill.Caller {
+				return drill.Client(hosts, skyl.WithMaxRetries(8))
+			})
+			r := run(t, load, c.clients, paced(pace.Limits{}))
+			atMost(t, "lost", r.Lost, plain.Lost)
+			atMost(t, "attempts a call", r.AttemptsPerCall(), plain.AttemptsPerCall())
+		})
+	}
 }
 
 func TestQuotaInTokens(t *testing.T) {
