@@ -25,9 +25,7 @@ func New(p Provider, opts ...Option) *Client {
 		timeout:     DefaultTimeout,
 		idleTimeout: DefaultStreamIdleTimeout,
 	}}
-	c := defaults.With(opts...)
-	c.settings.firstTimeout = orUnlimited(c.settings.timeout)
-	return c
+	return defaults.With(opts...)
 }
 
 // With returns a client with c's settings and then opts, and leaves c as it is. The two share what
@@ -41,6 +39,9 @@ func (c *Client) With(opts ...Option) *Client {
 		if opt != nil {
 			opt(s)
 		}
+	}
+	if s.firstTimeout == 0 {
+		s.firstTimeout = orUnlimited(s.timeout)
 	}
 	derived.targets = s.targets()
 	return derived

@@ -318,3 +318,12 @@ func TestOneCallersTimeoutsDoNotSkipThePrimary(t *testing.T) {
 		})
 	}
 }
+
+func TestATimeoutThatCameWithTheProviderIsEvidenceHoweverShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		primary := named("primary", hang)
+		base := skyl.New(newFake(succeed), fallBackTo(named("spare", succeed)))
+		failUntilSkipped(t, base.With(skyl.WithProvider(primary), skyl.WithTimeout(100*time.Millisecond)), question())
+		wantAttempts(t, primary, 5)
+	})
+}

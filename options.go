@@ -27,7 +27,7 @@ type settings struct {
 	budget      *retryBudgets
 	primary     target
 	fallbacks   []target
-	// firstTimeout is the timeout that New was given.
+	// firstTimeout is the timeout that came with the primary provider.
 	firstTimeout time.Duration
 }
 
@@ -157,5 +157,5 @@ func WithFallback(f Fallback) Option {
 // WithProvider replaces the primary provider, and keeps every other setting. With [Client.With] it
 // makes clients of several providers that share what they learn of each one's health.
 func WithProvider(p Provider) Option {
-	return func(s *settings) { s.primary = newTarget(Fallback{Provider: p}) }
+	return func(s *settings) { s.primary, s.firstTimeout = newTarget(Fallback{Provider: p}), 0 }
 }
