@@ -3,6 +3,7 @@ package skyl
 import (
 	"hash/maphash"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -64,13 +65,17 @@ func (b *retryBudgets) earn(scope string, routes []route) {
 			b.of(d).add(b.ratio)
 		}
 	}
-	credit(debtor{allModels: true})
-	credit(debtor{model: routes[0].next.model})
-	if len(routes) > 1 {
-		credit(debtor{fallback: true, allModels: true})
-	}
-	for i := 1; i < len(routes); i++ {
-		credit(debtor{fallback: true, model: routes[i].next.model})
+	for i := range routes {
+		r := &routes[i]
+		fallback := !r.next.target.primary
+		alike := func(other route) bool { return other.next.target.primary != fallback }
+		if !slices.ContainsFunc(routes[:i], alike) {
+			credit(debtor{fallback: fallback, allModels: true})
+		}
+		same := func(other route) bool { return alike(other) && other.next.model == r.next.model }
+		if !slices.ContainsFunc(routes[:i], same) {
+			credit(debtor{fallback: fallback, model: r.next.model})
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -29,6 +30,10 @@ type call struct {
 	noRetries error
 	// decisive is the route whose failure is a verdict on the whole call, if any.
 	decisive *route
+
+	// hedged says that it has had its hedge. A restart has its own.
+	hedged   bool
+	restarts int
 
 	sent     int
 	attempts []Attempt // that have ended
@@ -58,8 +63,14 @@ func (c *Client) newCall(op Operation, model string, req *Request, do operation)
 		r.standApartFrom(call.routes)
 		call.routes = append(call.routes, r)
 	}
+	if call.generates() && len(c.settings.replicas) > 0 {
+		rankPool(call.routes[:1+len(c.settings.replicas)], req)
+	}
 	return call
 }
+
+// mayRace reports whether two attempts of the call may run at once.
+func (c *call) mayRace() bool { return len(c.routes) > 1 || c.hedges != nil && c.generates() }
 
 // generates reports whether the call asks for an answer. Only those fail over, and have a say in health.
 func (c *call) generates() bool {
@@ -77,34 +88,46 @@ func (c *call) begin(ctx context.Context) context.Context {
 	c.started = clock.Now()
 	if ctx.Err() == nil {
 		c.budget.earn(c.admission.Scope, c.routes)
+		if c.generates() {
+			c.hedges.earn()
+		}
 	}
 	return ctx
 }
 
 // run is the one retry loop. It returns the attempt that succeeded, which is yet to be recorded.
-func (c *call) run(ctx context.Context) (*flight, error) {
-	defer c.groundAll() // also if a hook panics
-	next := c.plan(ctx)
+// broken is the delivered stream that is to be restarted, or nil.
+func (c *call) run(ctx context.Context, broken *flight) (winner *flight, _ error) {
+	defer func() { c.groundAll(winner) }() // also if a hook panics
+	next := c.planAfter(ctx, broken)
 	for next.action != giveUp {
 		landed := c.follow(ctx, next)
-		if landed == nil {
-			next = c.plan(ctx)
-			continue
+		if next.hedge && !c.hedged {
+			c.hedges.refund()
 		}
-		if landed.result.err == nil {
+		if landed != nil && landed.result.err == nil {
 			return landed, nil
 		}
-		c.learn(ctx, landed)
-		next = c.plan(ctx)
-		c.record(landed, next)
+		next = c.planAfter(ctx, landed)
 	}
-	c.groundAll()
+	c.groundAll(nil)
 	return nil, c.fail(next.reason)
+}
+
+// planAfter is plan after the attempt that failed, which may be nil.
+func (c *call) planAfter(ctx context.Context, failed *flight) step {
+	if failed == nil {
+		return c.plan(ctx)
+	}
+	c.learn(ctx, failed)
+	next := c.plan(ctx)
+	c.record(failed, next)
+	return next
 }
 
 // runWhole runs a call that is over when an attempt has succeeded.
 func (c *call) runWhole(ctx context.Context) (result, error) {
-	f, err := c.run(c.begin(ctx))
+	f, err := c.run(c.begin(ctx), nil)
 	if err != nil {
 		return result{}, err
 	}
@@ -113,7 +136,7 @@ func (c *call) runWhole(ctx context.Context) (result, error) {
 	return f.result, nil
 }
 
-// plan returns the next step, and pays for it if it is a retry.
+// plan returns the next step, and pays for it if it is a retry or a hedge.
 func (c *call) plan(ctx context.Context) step {
 	if ctx.Err() != nil && c.decisive == nil && c.sky.busy() {
 		return step{action: keepWaiting, wait: unlimited} // its attempts are ending, and one may have its answer
@@ -124,15 +147,19 @@ func (c *call) plan(ctx context.Context) step {
 	var room [4]prospect
 	s := c.situation(ctx, room[:0])
 	next := schedule(&s)
+	if next.hedge && !c.hedges.spend() {
+		s.hedging.allowed = false
+		next = schedule(&s)
+	}
 	if next.action != backOff {
 		return next
 	}
-	r, primary := &c.routes[next.target], &c.routes[0]
+	r := &c.routes[next.target]
 	switch {
 	case c.budget.spend(r.debtor(c.admission.Scope)):
 		c.beginRound(s.now, next)
 		return next
-	case r != primary && s.alive(&s.prospects[0]):
+	case !r.next.target.primary && s.primaryIsAlive():
 		r.closed = true
 	default:
 		c.noRetries = ErrRetryBudget
@@ -140,13 +167,19 @@ func (c *call) plan(ctx context.Context) step {
 	return c.plan(ctx)
 }
 
-// beginRound leaves the primary out of a round that is for a fallback's retry. It would otherwise
-// spend its own retries at the fallback's pace.
+// beginRound leaves the primary out of a round that is for a fallback's retry, or for the end of a
+// replica's hint. It would otherwise spend its own retries at the other's pace.
 func (c *call) beginRound(now time.Time, retry step) {
 	c.round++
 	c.roundAt = now.Add(retry.wait)
-	if primary := &c.routes[0]; retry.target != 0 && primary.failures > 0 && !primary.deferred {
-		primary.round, primary.backoff = c.round, max(0, primary.backoff-retry.wait)
+	due := &c.routes[retry.target]
+	for i := range c.routes {
+		r := &c.routes[i]
+		r.full = false
+		hurried := !due.next.target.primary || !due.notBefore.IsZero() && r.notBefore.IsZero()
+		if hurried && r.next.target.primary && r.failures > 0 && !r.deferred {
+			r.round, r.backoff = c.round, max(0, r.backoff-retry.wait)
+		}
 	}
 }
 
@@ -154,19 +187,24 @@ func (c *call) situation(ctx context.Context, prospects []prospect) situation {
 	for i := range c.routes {
 		r := &c.routes[i]
 		p := prospect{history: r.history, primary: r.next.target.primary}
-		if len(c.routes) > 1 {
+		if c.mayRace() {
 			p.Standing = c.health.Standing(c.subject(r))
 			r.skipped = p.Skipped
 		}
 		if f := r.flight; f != nil {
-			p.flying = &progress{started: f.started, lastResort: f.lastResort, working: f.working.Load()}
+			working := f.working.Load() || r.second != nil && r.second.working.Load()
+			p.flying = &progress{started: f.started, probe: f.probe, lastResort: f.lastResort, working: working}
 		}
 		prospects = append(prospects, p)
 	}
 	now := clock.Now()
 	return situation{
 		prospects: prospects, round: c.round, roundAt: c.roundAt, now: now, spent: now.Sub(c.started),
-		left: timeLeft(ctx), maxWait: orUnlimited(c.maxWait), maxRetries: c.maxRetries, noRetries: c.noRetries,
+		left: timeLeft(ctx), maxWait: orUnlimited(c.maxWait), noRetries: c.noRetries,
+		maxRetries: min(c.maxRetries, math.MaxInt-c.restarts) + c.restarts,
+		hedging: hedging{
+			on: c.hedges != nil, allowed: !c.hedged, streamed: c.info.Operation == OpStream, delay: c.hedgeDelay,
+		},
 	}
 }
 
@@ -174,6 +212,7 @@ func (c *call) subject(r *route) health.Subject {
 	return health.Subject{
 		Deployment: r.deployment, Model: r.next.model,
 		Scope: c.admission.Scope, Streamed: c.info.Operation == OpStream,
+		Provider: r.next.target.name, InputTokens: c.admission.InputTokens,
 	}
 }
 
@@ -199,19 +238,27 @@ func (c *call) learn(ctx context.Context, f *flight) {
 	if ctx.Err() == nil || r.err == nil || !errors.Is(err, ctx.Err()) {
 		r.err, r.ended = err, len(c.attempts)+1
 	}
+	limit, answer := c.roomForHint(ctx, r)
 	switch {
 	case ctx.Err() != nil:
+	case r.flight != nil && !errors.Is(err, ErrForbidden): // the attempt beside it decides for this target
+		r.heed(err, c.backoff, limit, answer)
 	case r.mend(err):
 		r.round = 0 // this is no retry, so it goes at once
-	case r.endsCall(err):
+	case r.endsCall(err) && (!c.sky.busy() || !f.hedge || errors.Is(err, ErrForbidden)):
 		c.decisive = r
 	default:
-		limit, answer := timeLeft(ctx), c.health.Standing(c.subject(r)).Latency.Slow()
-		if maxWait := orUnlimited(c.maxWait); maxWait < limit-answer {
-			limit, answer = maxWait, 0
-		}
 		r.failed(err, c.backoff, limit, answer)
 	}
+}
+
+// roomForHint returns the time within which a hint's wait should end, and that for an answer after it.
+func (c *call) roomForHint(ctx context.Context, r *route) (limit, answer time.Duration) {
+	limit, answer = timeLeft(ctx), c.health.Standing(c.subject(r)).Latency.Slow()
+	if maxWait := orUnlimited(c.maxWait); maxWait < limit-answer {
+		return maxWait, 0
+	}
+	return limit, answer
 }
 
 func timeLeft(ctx context.Context) time.Duration {

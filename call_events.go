@@ -2,6 +2,7 @@ package skyl
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/skyl-go/skyl/internal/health"
@@ -12,6 +13,7 @@ func (c *call) announceStart(ctx context.Context, f *flight) {
 	e := &f.event
 	e.CallID, e.Operation, e.Attempt = c.info.CallID, c.info.Operation, c.sent
 	e.Provider, e.Model, e.Fallback = f.target.name, f.model, !f.target.primary
+	e.Hedge = f.hedge
 	c.sent++
 	for _, observer := range c.observers {
 		var end func(HookEvent)
@@ -33,6 +35,7 @@ func (c *call) record(f *flight, next step) {
 	c.attempts = append(c.attempts, f.summary())
 	event := f.event
 	event.Err, event.Usage = f.result.err, f.result.usage
+	event.Overtaken = errors.Is(event.Err, errOvertaken)
 	event.WillRetry = next.action != giveUp
 	if next.action == backOff {
 		event.RetryIn = next.wait

@@ -1,6 +1,7 @@
 package skyl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,25 +11,27 @@ import (
 	"github.com/skyl-go/skyl/internal/health"
 )
 
-// send starts an attempt. A call with one target flies it on the caller's goroutine, and so gets it
+// send starts an attempt. A call that cannot race flies it on the caller's goroutine, and so gets it
 // back landed. Any other gets nil.
 func (c *call) send(ctx context.Context, next step) *flight {
 	r := &c.routes[next.target]
 	f := &flight{
 		attempt: r.next, route: r, scoped: c.admission.Scope != "", hintCap: c.backoff.hintCap,
-		lastResort: r.skipped && !next.probe, repeated: r.failures > 0 && !next.probe,
+		probe: next.probe, hedge: next.hedge, lastResort: r.skipped && !next.probe,
+		repeated: (r.failures > 0 || r.flight != nil) && !next.probe,
 	}
 	f.watcher = f
 	if c.generates() && !c.health.Claim(&f.claim, c.subject(r), next.probe) {
 		return nil // another call took the probe
 	}
-	if c.sky == nil && len(c.routes) > 1 {
-		c.sky = newSky(len(c.routes))
+	if c.sky == nil && c.mayRace() {
+		c.sky = newSky(len(c.routes) + 1) // and a hedge
 	}
 	if !c.board(ctx, f, next) {
 		return nil
 	}
-	r.round, r.refusal, r.deferred = c.round, nil, false
+	r.round, r.refusal, r.deferred, r.full = c.round, nil, false, false
+	c.hedged = c.hedged || next.hedge
 	left, _ := clock.Remaining(ctx)
 	f.claim.Start(left, f.started.Sub(c.started))
 	if c.sky == nil {
@@ -67,6 +70,9 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 	admission.Provider, admission.Model, admission.HasFallback = f.target.name, f.model, next.hasFallback
 	queueing, stop := c.sky.untilNews(ctx)
 	defer stop()
+	if next.hedge {
+		return f.admitAtOnce(queueing, admission)
+	}
 	if next.maxQueue != unlimited {
 		admission.MaxWait = next.maxQueue
 		queueing, stop = withMaxWait(queueing, next.maxQueue)
@@ -86,11 +92,32 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 		err = &Error{Provider: f.target.name, Kind: ErrRateLimit, RetryAfter: next.maxQueue, Message: message}
 	}
 	f.route.round = c.round
-	f.route.refused(err, next.hasFallback, next.maxQueue < orUnlimited(c.maxWait))
+	f.route.refused(err, next, next.maxQueue < orUnlimited(c.maxWait))
 	if ctx.Err() == nil && f.route.endsCall(err) {
 		c.decisive = f.route
 	}
 	return false
+}
+
+// admitAtOnce asks the pacer for a hedge's turn. One that cannot be asked not to wait is given a moment.
+func (f *flight) admitAtOnce(ctx context.Context, admission Admission) bool {
+	admission.Hedge, admission.HasFallback, admission.MaxWait = true, true, time.Nanosecond
+	admit := f.target.Pacer.Admit
+	if pacer, ok := f.target.Pacer.(interface {
+		TryAdmit(context.Context, Admission) (func(Outcome), error)
+	}); ok {
+		admit = pacer.TryAdmit
+	} else {
+		var stop func()
+		ctx, stop = withMaxWait(ctx, admission.MaxWait)
+		defer stop()
+	}
+	settle, err := admit(ctx, admission)
+	if f.route.refusedHedge = err != nil; err != nil {
+		return false
+	}
+	f.settle, f.started = settle, clock.Now()
+	return true
 }
 
 var errNoTurn = errors.New("no turn within the longest wait")
@@ -107,9 +134,25 @@ func withMaxWait(ctx context.Context, maxWait time.Duration) (context.Context, f
 	}
 }
 
-// groundAll ends and records the attempts that are still in flight.
-func (c *call) groundAll() {
-	for f := range c.sky.groundAll() {
+// groundAll ends and records the attempts that are still in flight. winner is nil if the call has none.
+func (c *call) groundAll(winner *flight) {
+	var outrunAt time.Time
+	if winner != nil && c.hedges != nil {
+		outrunAt = winner.started
+	}
+	for f := range c.sky.groundAll(outrunAt) {
+		f.route.round = 0 // it has not failed, so a restart may go there at once
+		if f.result.usage == (Usage{}) && errors.Is(f.result.err, errOvertaken) {
+			f.result.usage = c.likelyBill(winner)
+		}
 		c.record(f, step{action: keepWaiting}) // another attempt's event tells how the call ended
 	}
+}
+
+// likelyBill guesses what a cancelled attempt cost. Providers bill its input, and finish a whole answer.
+func (c *call) likelyBill(winner *flight) Usage {
+	if winner != nil && winner.result.usage != (Usage{}) {
+		return winner.result.usage
+	}
+	return Usage{InputTokens: cmp.Or(c.admission.InputTokens, c.info.Request.EstimateInputTokens())}
 }

@@ -29,12 +29,13 @@ func New(p Provider, opts ...Option) *Client {
 }
 
 // With returns a client with c's settings and then opts, and leaves c as it is. The two share what
-// they learn of their targets' health, and unless opts replace them, their pacers and retry budget.
-// Hooks, observers and fallbacks are added to c's. It is cheap enough to use for a single call.
+// they learn of their targets' health, and unless opts replace them, their pacers and budgets. Hooks,
+// observers, replicas and fallbacks are added to c's. It is cheap enough to use for a single call.
 func (c *Client) With(opts ...Option) *Client {
 	derived := &Client{settings: c.settings, health: c.health}
 	s := &derived.settings
-	s.hooks, s.observers, s.fallbacks = slices.Clip(s.hooks), slices.Clip(s.observers), slices.Clip(s.fallbacks)
+	s.hooks, s.observers = slices.Clip(s.hooks), slices.Clip(s.observers)
+	s.replicas, s.fallbacks = slices.Clip(s.replicas), slices.Clip(s.fallbacks)
 	for _, opt := range opts {
 		if opt != nil {
 			opt(s)
@@ -120,8 +121,13 @@ func (c *Client) newRequestCall(ctx context.Context, op Operation, req *Request,
 	switch {
 	case untranslatable:
 		call.admission.InputTokens = body.InputTokens
-	case call.generates() && slices.ContainsFunc(c.targets, func(t target) bool { return t.Pacer != nil }):
+	case call.generates() && c.needsSize():
 		call.admission.InputTokens = req.EstimateInputTokens()
 	}
 	return call, nil
+}
+
+// needsSize reports whether anything goes by the size of a prompt, which takes time to estimate.
+func (c *Client) needsSize() bool {
+	return c.settings.hedges != nil || slices.ContainsFunc(c.targets, func(t target) bool { return t.Pacer != nil })
 }

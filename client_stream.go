@@ -9,28 +9,39 @@ import (
 var errClosedEarly = fmt.Errorf("the caller closed the stream before its end: %w", context.Canceled)
 
 // Stream starts the model's next turn. It returns once the first content or the end has arrived,
-// so that every failure up to then is retried; after that none is. The caller must close the
-// stream, which [Events] and [CollectStream] do.
+// so that every failure up to then is retried; after that none is, except through
+// [WithStreamRestarts]. The caller must close the stream, which [Events] and [CollectStream] do.
 func (c *Client) Stream(ctx context.Context, req *Request) (Stream, error) {
 	call, err := c.newRequestCall(ctx, OpStream, req, openStream)
 	if err != nil {
 		return nil, err
 	}
-	f, err := call.run(call.begin(ctx))
-	if err != nil {
+	s := &clientStream{ctx: call.begin(ctx), call: call}
+	if err := s.open(nil); err != nil {
 		return nil, err
 	}
-	call.announceFirstContent(f)
-	return &clientStream{call: call, flight: f, source: f.result.stream}, nil
+	return s, nil
 }
 
 // A clientStream delivers the stream of a call's successful attempt, and reports its end.
 type clientStream struct {
+	ctx    context.Context // the call's
 	call   *call
 	flight *flight
 	source *guardedStream
 	ended  bool
 	err    error
+}
+
+// open runs the call up to a first content. broken is the stream that it replaces, or nil.
+func (s *clientStream) open(broken *flight) error {
+	f, err := s.call.run(s.ctx, broken)
+	if err != nil {
+		return err
+	}
+	s.call.announceFirstContent(f)
+	s.flight, s.source = f, f.result.stream
+	return nil
 }
 
 func (s *clientStream) Next() bool {
@@ -39,6 +50,9 @@ func (s *clientStream) Next() bool {
 	}
 	if err := s.source.next(); err != nil {
 		broken := s.source.fail(err)
+		if s.mayRestart(broken.err) {
+			return s.restart(broken)
+		}
 		s.err = broken.err
 		s.end(broken)
 		return false
@@ -46,6 +60,25 @@ func (s *clientStream) Next() bool {
 	if s.source.event.Type == EventDone {
 		s.end(s.source.finish())
 	}
+	return true
+}
+
+func (s *clientStream) mayRestart(err error) bool {
+	c := s.call
+	curable := isRetryable(err) || failsOver(err) && len(c.routes) > 1
+	return curable && c.restarts < c.maxRestarts && s.ctx.Err() == nil
+}
+
+// restart announces itself only once it has content, so a reader whose restart fails keeps what it has.
+func (s *clientStream) restart(broken result) bool {
+	s.ended = true // unless it opens, whatever panics
+	s.flight.endStream(broken)
+	s.call.restarts++
+	s.call.hedged = false
+	if s.err = s.open(s.flight); s.err != nil {
+		return false
+	}
+	s.ended, s.source.event = false, StreamEvent{Type: EventRestart}
 	return true
 }
 

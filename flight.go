@@ -14,16 +14,20 @@ import (
 // errOvertaken ends the attempts that are still running when their call no longer needs them.
 var errOvertaken = fmt.Errorf("the call was settled by another attempt: %w", context.Canceled)
 
+// errOutrun is errOvertaken for an attempt that a call which hedges had begun before the winner.
+var errOutrun = fmt.Errorf("%w", errOvertaken)
+
 // A flight is an attempt with what it holds: a claim on its target's health, a turn from its pacer,
 // and its observers. Until it lands, only the goroutine that flies it writes to it.
 type flight struct {
 	attempt
-	route   *route
-	scoped  bool // the call has a scope
-	hintCap time.Duration
-	ctx     context.Context         // the caller's, as the observers extended it
-	cancel  context.CancelCauseFunc // nil unless it flies on a goroutine of its own
-	started time.Time
+	route        *route
+	scoped       bool // the call has a scope
+	hintCap      time.Duration
+	ctx          context.Context         // the caller's, as the observers extended it
+	cancel       context.CancelCauseFunc // nil unless it flies on a goroutine of its own
+	started      time.Time
+	probe, hedge bool
 	// lastResort says that the target is skipped, and is tried because the others have failed.
 	lastResort bool
 	// repeated says that the call has failed there before. One request is one piece of evidence.
@@ -54,9 +58,21 @@ func (f *flight) land(ctx context.Context) {
 	if overtaken {
 		f.result.err = errOvertaken
 	}
-	f.claim.Report(f.verdict(ctx))
+	verdict := f.verdict(ctx)
+	f.claim.Report(verdict)
+	f.noteHint(verdict)
 	if f.result.stream == nil { // a stream keeps its turn to its end
 		f.release()
+	}
+}
+
+// noteHint keeps other calls' hedges from a target that has asked for a wait.
+func (f *flight) noteHint(verdict health.Verdict) {
+	if f.result.err == nil {
+		return
+	}
+	if wait := f.outcome().RetryAfter; wait > 0 {
+		f.claim.Hold(verdict, wait)
 	}
 }
 
@@ -70,6 +86,8 @@ func (f *flight) verdict(ctx context.Context) health.Verdict {
 	switch err := f.result.err; {
 	case err == nil:
 		return health.Answered
+	case errors.Is(context.Cause(ctx), errOutrun):
+		return health.Outrun
 	case errors.Is(err, errOvertaken):
 		return health.Overtaken
 	case ctx.Err() != nil:
@@ -100,8 +118,10 @@ func (f *flight) endStream(r result) {
 	case !isTransient(r.err) || f.isCallersOwn():
 	case errors.Is(r.err, ErrRateLimit):
 		f.claim.Broke(health.Denied)
+		f.noteHint(health.Denied)
 	default:
 		f.claim.Broke(health.Failed)
+		f.noteHint(health.Failed)
 	}
 	f.release()
 }
@@ -132,5 +152,5 @@ func (f *flight) outcome() Outcome {
 }
 
 func (f *flight) summary() Attempt {
-	return Attempt{Provider: f.target.name, Model: f.model, Usage: f.result.usage, Err: f.result.err}
+	return Attempt{Provider: f.target.name, Model: f.model, Hedge: f.hedge, Usage: f.result.usage, Err: f.result.err}
 }

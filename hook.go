@@ -16,7 +16,7 @@ type Operation string
 const (
 	OpComplete    Operation = "complete"
 	OpStream      Operation = "stream"     // an attempt at a stream, up to its first content
-	OpStreamEnd   Operation = "stream_end" // the end of the stream that was delivered; not an attempt
+	OpStreamEnd   Operation = "stream_end" // the end of a stream that was delivered; not an attempt
 	OpModels      Operation = "models"
 	OpEmbed       Operation = "embed"
 	OpCountTokens Operation = "count_tokens"
@@ -30,8 +30,12 @@ type HookEvent struct {
 	// Provider and Model are the target of this attempt.
 	Provider string
 	Model    string
-	// Fallback says that the target is not the primary.
+	// Fallback says that the target is not the primary or one of its replicas.
 	Fallback bool
+	// Hedge says that the attempt was started beside a late one: see [WithHedging].
+	Hedge bool
+	// Overtaken says that it was cancelled because another attempt settled the call. It may still be billed.
+	Overtaken bool
 	// Attempt counts from 0, across all targets.
 	Attempt int
 	// Queued is the wait for the [Pacer], which Duration leaves out.
@@ -42,6 +46,7 @@ type HookEvent struct {
 	// Err is nil on success. For a stream that the caller closed early it matches [context.Canceled].
 	Err error
 	// Usage is known also for some failures. A delivered stream reports it with [OpStreamEnd].
+	// An overtaken attempt that reported none is given the winner's, or for a stream its estimated input.
 	Usage Usage
 	// WillRetry says that the call does not end with this attempt: another follows after RetryIn,
 	// which is 0 for a failover, or ran beside it.

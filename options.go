@@ -25,7 +25,11 @@ type settings struct {
 	observers   []Observer
 	pacer       Pacer
 	budget      *retryBudgets
+	hedges      *hedgeBudget
+	hedgeDelay  time.Duration
+	maxRestarts int
 	primary     target
+	replicas    []target
 	fallbacks   []target
 	// firstTimeout is the timeout that came with the primary provider.
 	firstTimeout time.Duration
@@ -141,7 +145,7 @@ func WithRetryBudget(ratio float64) Option {
 // [ErrUnsupported] or [ErrContextLength], or when the pacer cannot admit it in time. It backs off
 // only when every target has failed. The primary's verdict that the request is bad ends the call,
 // and a fallback's ends only that fallback's part in it. A cancellation never fails over, nor does
-// a stream after its first content.
+// a stream after its first content, except through [WithStreamRestarts].
 //
 // A fallback never costs a call the retries that it would have had at the primary. If it is late,
 // they go on beside it, and the first answer wins: both attempts may then be billed.
@@ -152,6 +156,61 @@ func WithRetryBudget(ratio float64) Option {
 // [Request.Scope]. A skipped primary is still tried when the others fail.
 func WithFallback(f Fallback) Option {
 	return func(s *settings) { s.fallbacks = append(s.fallbacks, newTarget(f)) }
+}
+
+// WithReplica adds a deployment that shares the primary's traffic for [Client.Complete] and
+// [Client.Stream]. There are none by default, and one with a nil Provider panics in [New].
+//
+// A conversation, known by its system prompt and first message, has a home among them, chosen by
+// weight. It is the same in every process that lists them in the same order. A call goes to the next
+// deployment when its home fails, is skipped, or has no room at its [Pacer] within 250 ms. It queues
+// only when none has room, and goes to a fallback only after all of them. Each has the primary's retries.
+func WithReplica(r Replica) Option {
+	return func(s *settings) {
+		t := newTarget(Fallback{Provider: r.Provider, Model: r.Model, Pacer: r.Pacer, Timeout: r.Timeout})
+		t.primary, t.weight = true, 1
+		if r.Weight > 0 {
+			t.weight = r.Weight
+		}
+		s.replicas = append(s.replicas, t)
+	}
+}
+
+// WithHedging starts a second attempt when a stream's first content is later than is usual for its
+// target, model and size of prompt. It goes to another target if one is healthy, or else to the same.
+// The first to give content wins, and the other is cancelled, but may still be billed: see [Report].
+// By default, and with a ratio that is not positive, nothing is hedged.
+//
+// At most ratio of the calls are hedged, plus a reserve of 10. A hedge does not queue at a [Pacer],
+// and never goes to a target that has asked for a wait. Hidden reasoning is not lateness, where the
+// protocol announces it. [Client.Complete] cannot tell a long answer from a stuck one, so it hedges
+// only when the deadline leaves just time for another answer, or with none after 30 s or more.
+//
+// A target that keeps losing is skipped, and the streams that wait on it go elsewhere. That is
+// failover, and spends no hedges. Nor does the attempt that is sent beside a late probe.
+func WithHedging(ratio float64) Option {
+	return func(s *settings) {
+		if s.hedges = nil; ratio > 0 {
+			s.hedges = &hedgeBudget{ratio: min(ratio, 1)}
+		}
+	}
+}
+
+// WithHedgeDelay makes [WithHedging] hedge after d, for [Client.Complete] too. By default, and with a
+// d that is not positive, the delay is learned.
+func WithHedgeDelay(d time.Duration) Option {
+	return func(s *settings) { s.hedgeDelay = max(d, 0) }
+}
+
+// WithStreamRestarts lets a stream that breaks after its first content begin again, up to n times,
+// at any target and under the usual backoff and budget. Its reader must handle [EventRestart]. The
+// default is 0, and a negative n is ignored. Restarts do not count against [WithMaxRetries].
+func WithStreamRestarts(n int) Option {
+	return func(s *settings) {
+		if n >= 0 {
+			s.maxRestarts = n
+		}
+	}
 }
 
 // WithProvider replaces the primary provider, and keeps every other setting. With [Client.With] it

@@ -27,6 +27,9 @@ type Admission struct {
 	// HasFallback says that the call has another target to go to. The pacer should then refuse
 	// at once, with [Error.RetryAfter] set, rather than sit out a provider's wait hint.
 	HasFallback bool
+	// Hedge says that the attempt is of use only now, beside a late one. The pacer should refuse
+	// it rather than make it or anyone else wait.
+	Hedge bool
 	// MaxWait, if positive, is the longest wait that is of use. Unlike the context's deadline, it
 	// need not leave time for the answer.
 	MaxWait time.Duration

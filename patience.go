@@ -19,21 +19,21 @@ func (s *situation) patienceFor(i int) time.Duration {
 	nextLook := max(recheck, waited/32)
 	// A skipped primary is worth going back to only from a fallback that is in doubt itself.
 	inDoubt := p.Silent || !p.Latency.Known()
-	primary := &s.prospects[0]
-	mayGoBack := i != 0 && s.available(primary) && (primary.preferred() || inDoubt)
+	primary := s.nextPrimary()
+	mayGoBack := !p.primary && primary != nil && (primary.preferred() || inDoubt)
 	switch {
 	case mayGoBack && p.flying.working:
 		return min(s.workWait(i)-waited, nextLook)
-	case mayGoBack:
-		return min(s.fallbackLateness(p, primary)-waited, recheck)
 	case p.flying.working:
 		return unlimited
+	case mayGoBack:
+		return min(min(s.fallbackLateness(p, primary), s.moveWait(i))-waited, recheck)
 	case !p.Hanging:
-		return nextLook
+		return min(s.moveWait(i)-waited, nextLook)
 	case p.flying.lastResort:
 		return 0
 	}
-	return min(s.hangWait(i)-waited, nextLook)
+	return min(min(s.hangWait(i), s.moveWait(i))-waited, nextLook)
 }
 
 // fallbackLateness is how long an attempt at fallback may keep the call from retrying the primary.

@@ -18,8 +18,11 @@ type Attempt struct {
 	// Provider and Model are the target.
 	Provider string
 	Model    string
-	Usage    Usage
-	Err      error
+	// Hedge says that it was started beside a late attempt: see [WithHedging].
+	Hedge bool
+	// Usage is [HookEvent.Usage].
+	Usage Usage
+	Err   error
 }
 
 // Usage returns the sum over all attempts, since failed ones may be billed too.

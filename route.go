@@ -15,9 +15,13 @@ type route struct {
 	// deployment is what its health is kept under, with its model.
 	deployment any
 	history
-	flight  *flight // in the air, or nil
-	err     error   // of the last attempt
-	refusal error   // of the pacer, since the last attempt
+	// flight is in the air, or nil. second is a hedge beside it, at the same target.
+	flight, second *flight
+	// rank orders the routes of a pool.
+	rank float64
+
+	err     error // of the last attempt
+	refusal error // of the pacer, since the last attempt
 	// ended orders the routes by their last failure.
 	ended   int
 	skipped bool // when the call last looked
@@ -25,9 +29,11 @@ type route struct {
 
 func newRoute(t *target, model string, req *Request, idleTimeout time.Duration) route {
 	a := attempt{target: t, model: cmp.Or(t.Model, model), request: req, idleTimeout: idleTimeout}
-	if !t.primary {
+	if !t.primary || a.model != model {
 		own := *req
-		own.Model, own.ProviderOptions = a.model, t.ProviderOptions
+		if own.Model = a.model; !t.primary {
+			own.ProviderOptions = t.ProviderOptions
+		}
 		a.request = &own
 	}
 	return route{next: a, deployment: t.deployment}
@@ -68,18 +74,44 @@ func (r *route) mend(err error) bool {
 // within limit if it can be, leaving answer for the next attempt.
 func (r *route) failed(err error, b backoff, limit, answer time.Duration) {
 	r.closed = !isRetryable(err)
-	r.notBefore, r.backoff = time.Time{}, b.afterAttempt(r.failures)
-	if hint := detailsOf(err).RetryAfter; hint > 0 {
-		r.notBefore = clock.Now().Add(b.afterHint(hint, limit, answer))
-	}
+	r.backoff = b.afterAttempt(r.failures)
+	r.heed(err, b, limit, answer)
 	r.failures++
 }
 
-// refused records that the pacer turned the call away. With nowhere else to go, that is its last word.
-func (r *route) refused(err error, hadFallback, hadRetry bool) {
-	r.refusal, r.queued = err, !hadFallback
-	r.closed = !hadFallback && !hadRetry || !isRetryable(err)
+// heed sets the end of err's wait hint, unless an attempt beside it was given a longer one.
+func (r *route) heed(err error, b backoff, limit, answer time.Duration) {
+	now := clock.Now()
+	if !r.notBefore.After(now) {
+		r.notBefore = time.Time{}
+	}
+	if hint := detailsOf(err).RetryAfter; hint > 0 {
+		if end := now.Add(b.afterHint(hint, limit, answer)); end.After(r.notBefore) {
+			r.notBefore = end
+		}
+	}
+}
+
+// refused records that the pacer turned next away. With nowhere else to go, that is its last word.
+func (r *route) refused(err error, next step, hadRetry bool) {
+	r.refusal, r.queued, r.full = err, !next.hasFallback, next.brief
+	r.closed = !next.hasFallback && !hadRetry || !isRetryable(err)
 	r.deferred, r.turnAt = true, clock.Now().Add(detailsOf(err).RetryAfter)
+}
+
+func (r *route) tookOff(f *flight) {
+	if r.flight == nil {
+		r.flight = f
+	} else {
+		r.second = f
+	}
+}
+
+func (r *route) landed(f *flight) {
+	if r.flight == f {
+		r.flight = r.second
+	}
+	r.second = nil
 }
 
 // endsCall reports whether err, from this route, is a verdict on the call and not only on its target.

@@ -28,6 +28,10 @@ type history struct {
 	turnAt   time.Time
 	// queued says that it did so although the call was ready to wait for a while.
 	queued bool
+	// full says that it did so after only a brief wait, since the call had its pool to try.
+	full bool
+	// refusedHedge says that the pacer had no room for the call's hedge.
+	refusedHedge bool
 	// flying is how the attempt in flight is going, if there is one.
 	flying *progress
 }
@@ -35,6 +39,7 @@ type history struct {
 // A progress describes an attempt in flight.
 type progress struct {
 	started    time.Time
+	probe      bool
 	lastResort bool
 	working    bool
 }
@@ -43,6 +48,7 @@ type progress struct {
 type prospect struct {
 	history
 	health.Standing
+	// primary is also true of its replicas.
 	primary bool
 }
 
@@ -58,6 +64,7 @@ type situation struct {
 	maxRetries  int
 	// noRetries, if set, is why no further round may begin.
 	noRetries error
+	hedging   hedging
 }
 
 // An action is what a call does next.
@@ -78,6 +85,8 @@ type step struct {
 	wait time.Duration
 	// probe says that the attempt is the one that a skipped target is due.
 	probe bool
+	// hedge says that it runs beside a late one, and brief that it is not to queue while the pool may have room.
+	hedge, brief bool
 	// hasFallback and maxQueue tell the pacer what else the call could do.
 	hasFallback bool
 	maxQueue    time.Duration
@@ -94,18 +103,24 @@ func schedule(s *situation) step {
 		}
 		flying = true
 		if wait := s.patienceFor(i); wait > 0 {
-			return step{action: keepWaiting, wait: wait}
+			return s.hedgeOrWait(wait)
 		}
 	}
 	if s.now.Before(s.roundAt) {
 		return step{action: keepWaiting, wait: s.roundAt.Sub(s.now)}
 	}
-	if i := s.firstReady(none); i != none {
-		return s.sendTo(i)
+	first := s.firstReady(none)
+	if first == none || !s.prospects[first].primary || !s.prospects[first].preferred() {
+		if next, ok := s.queueInPool(); ok {
+			return next
+		}
+	}
+	if first != none {
+		return s.sendTo(first)
 	}
 	next := s.nextRound()
 	if next.action == giveUp && flying {
-		return step{action: keepWaiting, wait: unlimited}
+		return s.hedgeOrWait(unlimited)
 	}
 	return next
 }
@@ -115,6 +130,15 @@ const none = -1
 
 // alive reports whether the call may yet ask p, health aside.
 func (s *situation) alive(p *prospect) bool { return !p.closed && p.failures <= s.maxRetries }
+
+func (s *situation) primaryIsAlive() bool {
+	for i := range s.prospects {
+		if p := &s.prospects[i]; p.primary && s.alive(p) {
+			return true
+		}
+	}
+	return false
+}
 
 // available reports whether the call may ask p, in this round or a later one.
 func (s *situation) available(p *prospect) bool {
@@ -157,16 +181,33 @@ func (s *situation) firstReady(except int) int {
 func (s *situation) sendTo(i int) step {
 	p := &s.prospects[i]
 	next := step{action: send, target: i, probe: p.Skipped && p.preferred(), maxQueue: s.maxQueueAt(i)}
+	next.hasFallback = s.hasFallback(i)
+	if p.primary && s.hasOtherInPool(i) {
+		next.brief, next.hasFallback, next.maxQueue = true, true, min(briefQueue, s.maxWait)
+	}
+	return next
+}
+
+func (s *situation) hasFallback(i int) bool {
 	other := s.firstReady(i)
-	next.hasFallback = other != none && s.prospects[other].preferred()
+	return other != none && s.prospects[other].preferred()
+}
+
+// nextPrimary returns the deployment of the primary's pool that the call would retry first, or nil.
+func (s *situation) nextPrimary() (next *prospect) {
+	for i := range s.prospects {
+		if p := &s.prospects[i]; p.primary && s.available(p) && (next == nil || s.waitFor(p) < s.waitFor(next)) {
+			next = p
+		}
+	}
 	return next
 }
 
 // maxQueueAt returns how long the call may wait for target i's pacer. A fallback's queue must not
 // keep it from the primary's retry.
 func (s *situation) maxQueueAt(i int) time.Duration {
-	primary := &s.prospects[0]
-	if i == 0 || !s.available(primary) || s.noRetries != nil {
+	primary := s.nextPrimary()
+	if s.prospects[i].primary || primary == nil || s.noRetries != nil {
 		return s.maxWait
 	}
 	due := max(s.waitFor(primary), shortestQueue)

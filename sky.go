@@ -29,7 +29,8 @@ func newSky(most int) *sky { return &sky{landings: make(chan *flight, most)} }
 func (s *sky) launch(f *flight, do operation) {
 	var ctx context.Context
 	ctx, f.cancel = context.WithCancelCause(f.ctx)
-	s.flights, f.route.flight = append(s.flights, f), f
+	s.flights = append(s.flights, f)
+	f.route.tookOff(f)
 	go func() {
 		defer func() {
 			f.panicked = withStack(recover())
@@ -96,7 +97,7 @@ func (s *sky) landed() *flight {
 // receive passes a provider's panic on to the caller's goroutine, where it would have been with one target.
 func (s *sky) receive(f *flight) *flight {
 	s.flights = slices.DeleteFunc(s.flights, func(other *flight) bool { return other == f })
-	f.route.flight = nil
+	f.route.landed(f)
 	if f.panicked != nil {
 		panic(f.panicked)
 	}
@@ -130,13 +131,18 @@ func (s *sky) untilNews(ctx context.Context) (context.Context, func()) {
 
 // groundAll cancels the attempts in flight, and yields each as it lands. One that succeeded all
 // the same has come too late, and its stream is closed.
-func (s *sky) groundAll() iter.Seq[*flight] {
+// Those that began before outrunAt have lost a race.
+func (s *sky) groundAll(outrunAt time.Time) iter.Seq[*flight] {
 	return func(yield func(*flight) bool) {
 		if s == nil {
 			return
 		}
 		for _, f := range s.flights {
-			f.cancel(errOvertaken)
+			if f.started.Before(outrunAt) {
+				f.cancel(errOutrun)
+			} else {
+				f.cancel(errOvertaken)
+			}
 		}
 		for len(s.flights) > 0 {
 			f := s.receive(<-s.landings)

@@ -44,7 +44,8 @@ func TestThePrimaryIsRetriedBesideALateFallback(t *testing.T) {
 			skyl.WithFallback(skyl.Fallback{Provider: named("spare", hang), Pacer: pacer}), hooks.option())
 		resp, err := client.Complete(t.Context(), question())
 		wantText(t, resp, err, "from primary")
-		wantReport(t, resp.Report(), answerUsage, "primary/m failed", "spare/m failed", "primary/m ok")
+		billed := answerUsage.Add(answerUsage) // the loser is taken to have cost as much
+		wantReport(t, resp.Report(), billed, "primary/m failed", "spare/m failed", "primary/m ok")
 		wantIs(t, resp.Report().Attempts[1].Err, context.Canceled)
 		if len(hooks.events) != 3 || len(pacer.outcomes) != 1 {
 			t.Errorf("%d events and %d outcomes", len(hooks.events), len(pacer.outcomes))

@@ -32,6 +32,7 @@ const (
 	EventToolCall      EventType = "tool_call"       // ToolCall is finished; run it only once the stream is done
 	EventPartDone      EventType = "part_done"       // Part is finished, with its opaque data
 	EventProgress      EventType = "progress"        // the model began work that it may not show, such as hidden reasoning
+	EventRestart       EventType = "restart"         // discard all earlier events of the turn: see [WithStreamRestarts]
 	EventDone          EventType = "done"            // the turn is over: Response, Usage and StopReason are set
 )
 
@@ -39,7 +40,7 @@ const (
 type StreamEvent struct {
 	Type EventType
 	// Index is the position in the final message of the part that the event belongs to.
-	// [EventProgress] and [EventDone] belong to none.
+	// [EventProgress], [EventRestart] and [EventDone] belong to none.
 	Index      int
 	Text       string
 	ToolCall   *ToolCall
@@ -132,6 +133,8 @@ func (t *partialTurn) add(event *StreamEvent) {
 		if event.ToolCall != nil {
 			t.at(event.Index, EventToolCallDelta).finished = *event.ToolCall
 		}
+	case EventRestart:
+		*t = partialTurn{}
 	case EventPartDone:
 		if part := t.open[event.Index]; part != nil {
 			part.finished = event.Part

@@ -3,6 +3,7 @@ package skyl
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -19,11 +20,13 @@ type Fallback struct {
 	Timeout time.Duration
 }
 
-// A target is a place to send an attempt: the primary provider or a fallback.
+// A target is a place to send an attempt: the primary provider, a replica or a fallback.
 type target struct {
 	Fallback
-	name    string
+	name string
+	// primary is also true of its replicas, and weight is its share of their traffic.
 	primary bool
+	weight  float64
 	// hurried says that [Client.With] has shortened its timeout.
 	hurried bool
 	// deployment is what the target's health is kept under, with its model.
@@ -41,10 +44,10 @@ func newTarget(f Fallback) target {
 	return t
 }
 
-// targets returns the primary and then the fallbacks, with the settings that apply to each.
+// targets returns the primary, its replicas and then the fallbacks, with the settings that apply to each.
 func (s *settings) targets() []target {
-	targets := append([]target{s.primary}, s.fallbacks...)
-	targets[0].primary, targets[0].Pacer = true, s.pacer
+	targets := slices.Concat([]target{s.primary}, s.replicas, s.fallbacks)
+	targets[0].primary, targets[0].weight, targets[0].Pacer = true, 1, s.pacer
 	for i := range targets {
 		t := &targets[i]
 		t.hurried = t.Timeout == 0 && orUnlimited(s.timeout) < s.firstTimeout

@@ -27,13 +27,14 @@ type Handler struct {
 	successLatency, rejectionLatency time.Duration
 	log                              func(Request)
 
-	mu      sync.Mutex // guards the rest
-	random  *rand.Rand
-	script  []Step
-	flaky   flakyMemory
-	limiter limiter
-	record  record
-	stats   Stats
+	mu       sync.Mutex // guards the rest
+	random   *rand.Rand
+	script   []Step
+	brownout brownout
+	flaky    flakyMemory
+	limiter  limiter
+	record   record
+	stats    Stats
 }
 
 // NewHandler returns a sandbox for a server of the caller's own. A request that hangs or stalls
@@ -67,10 +68,11 @@ type exchange struct {
 	metered bool // by the quota
 
 	// judge sets these.
-	number int
-	step   Step
-	err    *serve.Error
-	limits skyl.RateLimit
+	number  int
+	latency time.Duration
+	step    Step
+	err     *serve.Error
+	limits  skyl.RateLimit
 }
 
 // A reader reads the request of one route and prepares its usual response.
@@ -99,11 +101,7 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request, dialect serve.Di
 	if h.log != nil {
 		h.log(x.Request)
 	}
-	if x.Status == http.StatusOK {
-		x.respond(h.successLatency)
-	} else {
-		x.respond(h.rejectionLatency)
-	}
+	x.respond(x.latency)
 }
 
 func (x *exchange) readBody() (err error) {
@@ -151,6 +149,9 @@ func (h *Handler) judge(x *exchange) {
 	default:
 		h.stats.Faults++
 	}
+	if x.latency = h.rejectionLatency; x.Status == http.StatusOK {
+		x.latency = h.brownout.latency(x.Time.Sub(h.started), h.successLatency)
+	}
 	h.stats.Requests++
 	h.stats.Open++
 	x.number = h.stats.Requests
@@ -166,8 +167,8 @@ func (h *Handler) decide(x *exchange, now time.Duration) {
 		x.step, h.script = h.script[0], h.script[1:]
 	} else if step, bad := h.weather(now); bad {
 		x.step = step
-	} else {
-		x.step = h.modelStep(x)
+	} else if x.step = h.modelStep(x); x.step.Fault == "" && x.step.Status == 0 {
+		x.step.Fault = h.brownout.fault(now, x.Stream)
 	}
 	if x.err = x.stepError(); x.err != nil {
 		return

@@ -63,6 +63,7 @@ func WithMaxParallel(n int) Option {
 
 // WithStream streams every turn and passes its events to fn, on the caller's goroutine. Each whole
 // turn ends with [skyl.EventDone]. An error from fn ends the run and drops the turn. It may be repeated.
+// [skyl.EventRestart] takes back the events of its turn; tools run only after the turn is done.
 func WithStream(fn func(skyl.StreamEvent) error) Option {
 	return func(s *settings) {
 		if first := s.onEvent; first == nil {

@@ -103,7 +103,7 @@ func (l *loop) untilAnswer(ctx context.Context) error {
 			}
 			return err
 		}
-		l.Response, l.Usage, l.Messages = resp, l.Usage.Add(resp.Usage), append(l.Messages, resp.Message)
+		l.Response, l.Usage, l.Messages = resp, l.Usage.Add(resp.Report().Usage()), append(l.Messages, resp.Message)
 		switch {
 		case resp.StopReason == skyl.StopRefusal:
 			l.dropPending("the turn ended in a refusal")
@@ -128,6 +128,9 @@ func (l *loop) mayRepair() bool {
 }
 
 func usageOf(err error) skyl.Usage {
+	if report := skyl.ErrorReport(err); len(report.Attempts) > 0 {
+		return report.Usage()
+	}
 	if e, ok := errors.AsType[*skyl.Error](err); ok {
 		return e.Usage
 	}

@@ -22,6 +22,7 @@ type askFlags struct {
 	retry       retryFlags
 	attachments []string
 	asJSON      bool
+	restarts    int
 }
 
 func newAskCommand() *cobra.Command {
@@ -40,6 +41,8 @@ func newAskCommand() *cobra.Command {
 	f.retry.register(cmd)
 	cmd.Flags().StringArrayVar(&f.attachments, "attach", nil, "an image, PDF or text `FILE` to send with the prompt; may repeat")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print the whole response as one JSON object instead of streaming its text")
+	cmd.Flags().IntVar(&f.restarts, "restarts", 0,
+		"how many times a broken stream begins again; unless stdout is a terminal, the answer is then printed whole")
 	return cmd
 }
 
@@ -48,6 +51,9 @@ func (f *askFlags) run(cmd *cobra.Command, prompt string) error {
 	opts, err := f.retry.options()
 	if err != nil {
 		return err
+	}
+	if f.restarts < 0 {
+		return fmt.Errorf("--restarts: %d is negative", f.restarts)
 	}
 	req, err := f.request()
 	if err != nil {
@@ -70,8 +76,8 @@ func (f *askFlags) run(cmd *cobra.Command, prompt string) error {
 	}
 	req.Model, req.Messages = t.model, []skyl.Message{question}
 
-	client := skyl.New(t.provider, append(opts, announceRetries(stderr))...)
-	answer := streamAnswer
+	client := skyl.New(t.provider, append(opts, announceRetries(stderr), skyl.WithStreamRestarts(f.restarts))...)
+	answer := f.streamAnswer
 	if f.asJSON {
 		answer = printAnswer
 	}
@@ -90,7 +96,7 @@ func announceRetries(stderr io.Writer) skyl.Option {
 	})
 }
 
-func streamAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*skyl.Response, error) {
+func (f *askFlags) streamAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*skyl.Response, error) {
 	stream, err := client.Stream(cmd.Context(), req)
 	if err != nil {
 		return nil, err
@@ -98,22 +104,32 @@ func streamAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*
 	answer, thoughts := newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
 	defer answer.endLine()
 	defer thoughts.endLine()
+	// A file or a pipe cannot be told to discard text, so it gets none that a restart may take back.
+	holdsBack := f.restarts > 0 && !isTerminal(cmd.OutOrStdout())
+	var held strings.Builder
 	var resp *skyl.Response
 	for event, err := range skyl.Events(stream) {
 		switch {
+		case event.Type == skyl.EventTextDelta && holdsBack:
+			held.WriteString(event.Text)
 		case event.Type == skyl.EventTextDelta:
 			thoughts.endLine()
 			err = answer.print(event.Text)
 		case event.Type == skyl.EventThinkingDelta && req.Thinking != nil:
 			err = thoughts.print(event.Text)
+		case event.Type == skyl.EventRestart:
+			held.Reset()
+			answer.endLine()
+			thoughts.endLine()
+			notice(cmd.ErrOrStderr(), "the answer begins again")
 		case event.Type == skyl.EventDone:
 			resp = event.Response
 		}
 		if err != nil {
-			return nil, err
+			return nil, errors.Join(err, answer.print(held.String()))
 		}
 	}
-	return resp, nil
+	return resp, answer.print(held.String())
 }
 
 func printAnswer(cmd *cobra.Command, client *skyl.Client, req *skyl.Request) (*skyl.Response, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ func newDrillCommand() *cobra.Command {
 	var svgPath string
 	var names []string
 	long := "See what retry settings do to a provider. The real client and pacer call the sandbox on a simulated\n" +
-		"clock, beside a client with fixed backoff. An answer takes 1 s, and a refusal 50 ms.\n\nScenarios:"
+		"clock, beside a client with fixed backoff. An answer takes 1 s, a stream about 0.7 s, and a refusal 50 ms.\n\nScenarios:"
 	for _, s := range drill.Scenarios() {
 		names, long = append(names, s.Name), fmt.Sprintf("%s\n  %-14s %s; %d retries", long, s.Name, s.About, s.Retries)
 	}
@@ -81,9 +82,14 @@ func playDrill(ctx context.Context, s drill.Scenario, retry retryFlags, opts []s
 	play("fixed backoff", func(hosts drill.Hosts) drill.Caller {
 		return drill.FixedBackoff(hosts, retry.maxRetries, retry.baseDelay, retry.maxDelay)
 	})
-	play("skyl", func(hosts drill.Hosts) drill.Caller { return drill.Client(hosts, opts...) })
+	client := func(remedy bool) func(drill.Hosts) drill.Caller {
+		return func(hosts drill.Hosts) drill.Caller {
+			return drill.Client(hosts, slices.Concat(opts, s.Options(hosts, remedy))...)
+		}
+	}
+	play("skyl", client(false))
 	if s.Remedy != nil {
-		play("skyl with a "+s.RemedyName, func(hosts drill.Hosts) drill.Caller { return drill.Client(hosts, append(opts, s.Remedy(hosts))...) })
+		play("skyl with a "+s.RemedyName, client(true))
 	}
 	return rows
 }

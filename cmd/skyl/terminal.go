@@ -61,6 +61,9 @@ type printer struct {
 func newPrinter(w io.Writer) *printer { return &printer{w: w, terminal: isTerminal(w)} }
 
 func (p *printer) print(text string) error {
+	if text == "" {
+		return nil
+	}
 	if p.terminal {
 		text = printable(text)
 	}

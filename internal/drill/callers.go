@@ -20,7 +20,15 @@ func providerAt(server *sandbox.Server) skyl.Provider {
 func Client(hosts Hosts, opts ...skyl.Option) Caller {
 	client := skyl.New(providerAt(hosts.Primary), opts...)
 	return func(ctx context.Context, prompt string) error {
-		_, err := client.Complete(ctx, &skyl.Request{Model: "sandbox-echo", Messages: []skyl.Message{skyl.UserText(prompt)}})
+		req := &skyl.Request{Model: "sandbox-echo", Messages: []skyl.Message{skyl.UserText(prompt)}}
+		if !hosts.streamed {
+			_, err := client.Complete(ctx, req)
+			return err
+		}
+		stream, err := client.Stream(ctx, req)
+		if err == nil {
+			_, err = skyl.CollectStream(stream, "", "")
+		}
 		return err
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -19,6 +21,13 @@ type Row struct {
 // WriteTable writes a line for each row.
 func WriteTable(w io.Writer, rows []Row) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	if rows[0].Waits != nil {
+		fmt.Fprintln(table, "client\tlost\tattempts a call, at all hosts\tp99 wait")
+		for _, r := range rows {
+			fmt.Fprintf(table, "%s\t%d of %d\t%.3f\t%.1f s\n", r.Client, r.Lost, r.Calls, r.AllAttemptsPerCall(), r.P99().Seconds())
+		}
+		return table.Flush()
+	}
 	fmt.Fprintln(table, "client\tlost\tattempts a call\tmost retries in 100 ms\tdone after")
 	for _, r := range rows {
 		fmt.Fprintf(table, "%s\t%d of %d\t%.3f\t%d\t%.1f s\n", r.Client, r.Lost, r.Calls, r.AttemptsPerCall(), r.PeakRetries(), r.Duration.Seconds())
@@ -26,8 +35,10 @@ func WriteTable(w io.Writer, rows []Row) error {
 	return table.Flush()
 }
 
-// A chart has the attempts of each row in columns of equal time, on one scale.
+// A chart has the attempts of each row in columns of equal time, on one scale. For streamed calls it
+// has the longest wait in place of them.
 type chart struct {
+	of            string
 	step          time.Duration
 	all, accepted [][]int // by row, then column
 	highest       int
@@ -40,6 +51,7 @@ func newChart(rows []Row, columns int) chart {
 	}
 	const unit = 100 * time.Millisecond
 	c := chart{step: (longest / time.Duration(columns)).Truncate(unit) + unit, highest: 1}
+	c.of = "Attempts at the provider"
 	if c.step > time.Second { // or traffic that comes by the second would seem to pulse
 		c.step = (c.step + time.Second - 1).Truncate(time.Second)
 	}
@@ -50,11 +62,24 @@ func newChart(rows []Row, columns int) chart {
 			if all[column]++; a.OK {
 				accepted[column]++
 			}
-			c.highest = max(c.highest, all[column])
 		}
+		if r.Waits != nil {
+			c.of = "The longest wait, in seconds, of the calls begun"
+			all = longestWaits(r.Waits, c.step, len(all))
+			accepted = all
+		}
+		c.highest = max(c.highest, slices.Max(all))
 		c.all, c.accepted = append(c.all, all), append(c.accepted, accepted)
 	}
 	return c
+}
+
+func longestWaits(waits []Wait, step time.Duration, columns int) []int {
+	seconds := make([]int, columns)
+	for _, w := range waits {
+		seconds[w.At/step] = max(seconds[w.At/step], int(math.Ceil(w.Took.Seconds())))
+	}
+	return seconds
 }
 
 func (c chart) span() time.Duration { return c.step * time.Duration(len(c.all[0])) }
@@ -65,7 +90,7 @@ func Plot(rows []Row) string {
 	bars := []rune(" ▁▂▃▄▅▆▇█")
 	c, steps := newChart(rows, columns), len(bars)-1
 	var b strings.Builder
-	fmt.Fprintf(&b, "Attempts at the provider in each %v:\n", c.step)
+	fmt.Fprintf(&b, "%s in each %v:\n", c.of, c.step)
 	for i, r := range rows {
 		fmt.Fprintf(&b, "\n%s\n", r.Client)
 		for line := height - 1; line >= 0; line-- {
@@ -94,9 +119,11 @@ func SVG(title string, rows []Row) string {
 		left+width+30, top+panel*len(rows))
 	b.WriteString(`<rect width="100%" height="100%" fill="white"/>` + "\n")
 	text(left, 24, `font-size="13" font-weight="bold"`, title)
-	text(left, 44, "", fmt.Sprintf("Attempts at the provider in each %v", c.step))
-	text(left+width-140, 44, `fill="`+accepted+`"`, "■ accepted")
-	text(left+width-60, 44, `fill="`+refused+`"`, "■ refused")
+	text(left, 44, "", fmt.Sprintf("%s in each %v", c.of, c.step))
+	if rows[0].Waits == nil {
+		text(left+width-140, 44, `fill="`+accepted+`"`, "■ accepted")
+		text(left+width-60, 44, `fill="`+refused+`"`, "■ refused")
+	}
 	for i, r := range rows {
 		base := float64(top + i*panel + 16 + height)
 		text(left, base-height-8, `font-weight="bold"`, r.Client)

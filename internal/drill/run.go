@@ -29,6 +29,13 @@ type Load struct {
 	// Prompt returns the padding of a call's prompt. It may be nil.
 	Prompt   func(call int) string
 	Provider []sandbox.Option
+	// Backup and Replicas describe the other hosts.
+	Backup   []sandbox.Option
+	Replicas [][]sandbox.Option
+	// Deadline bounds each call, unless it is 0.
+	Deadline time.Duration
+	// Streamed calls are judged by their waits, since the sandbox sends a whole stream at once.
+	Streamed bool
 	// Meanwhile runs beside the calls, and its context ends with them. It may be nil.
 	Meanwhile func(context.Context, *sandbox.Server)
 }
@@ -36,8 +43,12 @@ type Load struct {
 // A Caller makes one call, with whatever retries it has.
 type Caller func(ctx context.Context, prompt string) error
 
-// Hosts are the provider under load, and a healthy one to fail over to.
-type Hosts struct{ Primary, Backup *sandbox.Server }
+// Hosts are the provider under load, a healthy one to fail over to, and the primary's replicas.
+type Hosts struct {
+	Primary, Backup *sandbox.Server
+	Replicas        []*sandbox.Server
+	streamed        bool
+}
 
 // An Attempt is one request as the primary provider saw it.
 type Attempt struct {
@@ -45,12 +56,19 @@ type Attempt struct {
 	Retry, OK bool
 }
 
+// A Wait is how long a call took, which began At.
+type Wait struct{ At, Took time.Duration }
+
 // A Result is what came of a [Load].
 type Result struct {
 	Calls, Lost int
 	// Attempts are in the order of their time.
 	Attempts              []Attempt
 	Duration, SlowestCall time.Duration
+	// Elsewhere counts the attempts at the other hosts.
+	Elsewhere int
+	// Waits are those of streamed calls.
+	Waits []Wait
 	// Tokens is what the primary provider charged.
 	Tokens int
 }
@@ -68,9 +86,20 @@ func (l Load) Run(ctx context.Context, connect func(Hosts) []Caller) *Result {
 		result.Attempts = append(result.Attempts, Attempt{At: r.Time.Sub(start), Retry: seen[call], OK: r.Status == http.StatusOK})
 		seen[call] = true
 	})
-	hosts := Hosts{sandbox.NewInMemory(slices.Concat(usual, l.Provider, []sandbox.Option{log})...), sandbox.NewInMemory(usual...)}
+	open := func(opts ...sandbox.Option) *sandbox.Server {
+		return sandbox.NewInMemory(slices.Concat(usual, opts)...)
+	}
+	hosts := Hosts{Primary: open(append(slices.Clip(l.Provider), log)...), Backup: open(l.Backup...), streamed: l.Streamed}
 	defer hosts.Primary.Close()
-	defer hosts.Backup.Close()
+	for _, opts := range l.Replicas {
+		hosts.Replicas = append(hosts.Replicas, open(opts...))
+	}
+	defer func() {
+		for _, other := range append(hosts.Replicas, hosts.Backup) {
+			result.Elsewhere += other.Stats().Requests
+			other.Close()
+		}
+	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if l.Meanwhile != nil {
@@ -83,15 +112,27 @@ func (l Load) Run(ctx context.Context, connect func(Hosts) []Caller) *Result {
 			prompt += l.Prompt(call)
 		}
 		began := clock.Now()
-		err := callers[worker%len(callers)](ctx, prompt)
+		err := l.call(ctx, callers[worker%len(callers)], prompt)
 		mu.Lock()
 		defer mu.Unlock()
+		if l.Streamed {
+			result.Waits = append(result.Waits, Wait{began.Sub(start), clock.Since(began)})
+		}
 		if result.SlowestCall = max(result.SlowestCall, clock.Since(began)); err != nil {
 			result.Lost++
 		}
 	})
 	result.Duration, result.Tokens = clock.Since(start), hosts.Primary.Stats().Usage.TotalTokens()
 	return result
+}
+
+func (l Load) call(ctx context.Context, caller Caller, prompt string) error {
+	if l.Deadline > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = clock.WithTimeoutCause(ctx, l.Deadline, nil)
+		defer cancel()
+	}
+	return caller(ctx, prompt)
 }
 
 func (l Load) spread(ctx context.Context, run func(worker, call int)) {
@@ -116,6 +157,20 @@ func (l Load) spread(ctx context.Context, run func(worker, call int)) {
 
 // AttemptsPerCall counts those at the primary provider.
 func (r *Result) AttemptsPerCall() float64 { return float64(len(r.Attempts)) / float64(r.Calls) }
+
+// AllAttemptsPerCall counts those at every host.
+func (r *Result) AllAttemptsPerCall() float64 {
+	return float64(len(r.Attempts)+r.Elsewhere) / float64(r.Calls)
+}
+
+// P99 returns the wait that one streamed call in 100 outlasts, or 0 if none was streamed.
+func (r *Result) P99() time.Duration {
+	if len(r.Waits) == 0 {
+		return 0
+	}
+	byLength := func(a, b Wait) int { return cmp.Compare(a.Took, b.Took) }
+	return slices.SortedFunc(slices.Values(r.Waits), byLength)[len(r.Waits)*99/100].Took
+}
 
 // PeakRetries returns the most retries that arrived within any 100 ms.
 func (r *Result) PeakRetries() (peak int) {

@@ -40,10 +40,7 @@ func play(t *testing.T, name string, remedy bool, adjust ...func(*drill.Scenario
 		change(&s)
 	}
 	return run(t, s.Load, 1, func(hosts drill.Hosts) drill.Caller {
-		if remedy {
-			return drill.Client(hosts, skyl.WithMaxRetries(s.Retries), s.Remedy(hosts))
-		}
-		return drill.Client(hosts, skyl.WithMaxRetries(s.Retries))
+		return drill.Client(hosts, append(s.Options(hosts, remedy), skyl.WithMaxRetries(s.Retries))...)
 	})
 }
 

@@ -16,6 +16,8 @@ const (
 type breaker struct {
 	excess     int // recent failures less answers, never below 0
 	open       bool
+	cause      Cause
+	hold       hold
 	announced  bool      // that it is open
 	since      time.Time // when it last opened or closed
 	era        int       // counts openings and closings, so that an attempt from before one is ignored
@@ -45,23 +47,23 @@ func (b *breaker) scheduleProbe(now time.Time, delay time.Duration) {
 
 func (b *breaker) answered(now time.Time) {
 	if b.open {
-		*b = breaker{announced: b.announced, since: now, era: b.era + 1}
+		*b = breaker{announced: b.announced, hold: b.hold, since: now, era: b.era + 1}
 	}
 	b.excess = max(0, b.excess-1)
 }
 
 // failed counts failures. Rejections return sooner than answers, so a burst shows its few failures
 // first: they must also be many beside the attempts in flight.
-func (b *breaker) failed(now time.Time, failures, inFlight int) {
+func (b *breaker) failed(now time.Time, failures, inFlight int, cause Cause) {
 	b.excess += failures
 	if b.excess >= max(margin, inFlight/2) {
-		b.trip(now)
+		b.trip(now, cause)
 	}
 }
 
-func (b *breaker) trip(now time.Time) {
+func (b *breaker) trip(now time.Time, cause Cause) {
 	if !b.open {
-		b.open, b.since = true, now
+		b.open, b.since, b.cause = true, now, cause
 		b.era++
 		b.scheduleProbe(now, firstProbeDelay)
 	}

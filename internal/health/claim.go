@@ -18,6 +18,7 @@ const (
 	TimedOut  // the attempt's own limit ran out
 	Left      // the caller stopped waiting
 	Overtaken // another attempt of the call answered first
+	Outrun    // as Overtaken, by one that began later in a call that hedges
 	Hurried   // a limit ran out that is shorter than other callers'
 )
 
@@ -38,6 +39,7 @@ type Claim struct {
 	key      tenantKey
 	record   *record
 	streamed bool
+	class    int // of its prompt's size
 	probe    bool
 	working  bool
 
@@ -57,7 +59,7 @@ func (t *Table) Claim(c *Claim, s Subject, probe bool) bool {
 	defer t.mu.Unlock()
 	r := t.targets.Get(key.targetKey)
 	if r == nil {
-		r = &record{}
+		r = newRecord(s)
 		t.targets.Add(key.targetKey, r)
 	}
 	if probe {
@@ -69,7 +71,7 @@ func (t *Table) Claim(c *Claim, s Subject, probe bool) bool {
 		own.takeProbe(now)
 	}
 	r.claims++
-	*c = Claim{table: t, key: key, record: r, streamed: s.Streamed, probe: probe}
+	*c = Claim{table: t, key: key, record: r, streamed: s.Streamed, class: sizeClassOf(s.InputTokens), probe: probe}
 	return true
 }
 
@@ -103,8 +105,10 @@ func (c *Claim) Progress() {
 	}
 	c.table.mu.Lock()
 	defer c.table.mu.Unlock()
+	now := clock.Now()
+	c.began(now)
 	c.working = true
-	c.record.showedLife(clock.Now(), c)
+	c.record.showedLife(now, c)
 }
 
 // Report ends the claim. A probe that was never sent, or whose failure was its own, is due again.
@@ -122,6 +126,9 @@ func (c *Claim) Report(verdict Verdict) {
 		return
 	}
 	r.inFlight--
+	if failed := verdict == Failed || verdict == Denied || verdict == TimedOut; failed || verdict == Answered {
+		r.errors.add(failed)
+	}
 	switch verdict {
 	case Answered:
 		c.answered(now)
@@ -134,6 +141,9 @@ func (c *Claim) Report(verdict Verdict) {
 		}
 	case TimedOut, Left, Overtaken, Hurried:
 		c.unanswered(now, verdict)
+	case Outrun:
+		c.unanswered(now, verdict)
+		c.outrun(now)
 	case Unrelated:
 		c.returnProbes(now)
 	}
@@ -151,19 +161,22 @@ func (c *Claim) returnProbes(now time.Time) {
 func (c *Claim) answered(now time.Time) {
 	r := c.record
 	r.latency(c.streamed).Add(now.Sub(c.started))
+	c.began(now)
 	r.showedLife(now, c)
 	if c.era == r.era {
 		r.answered(now)
-		r.hung = false
 	}
-	if own := c.table.tenantOf(c.key); c.tenantEra == own.era {
+	own := c.table.tenantOf(c.key)
+	r.hold.answered(c.started)
+	own.hold.answered(c.started)
+	if c.tenantEra == own.era {
 		own.answered(now)
 	}
 }
 
 func (c *Claim) failed(now time.Time) {
 	if r := c.record; c.era == r.era {
-		r.failed(now, 1, r.inFlight)
+		r.failed(now, 1, r.inFlight, Failing)
 	}
 }
 
@@ -174,7 +187,7 @@ func (c *Claim) denied(now time.Time, failures int) {
 		c.table.tenants.Add(c.key, own)
 	}
 	if c.tenantEra == own.era {
-		own.failed(now, failures, c.record.inFlight)
+		own.failed(now, failures, c.record.inFlight, Refusing)
 	}
 }
 
@@ -204,11 +217,12 @@ func (c *Claim) Broke(verdict Verdict) {
 	}
 	c.table.mu.Lock()
 	defer c.table.mu.Unlock()
+	c.record.errors.broke()
 	const failures = 2 // one takes the answer back
 	if verdict == Denied {
 		c.denied(clock.Now(), failures)
 	} else {
-		c.record.failed(clock.Now(), failures, c.record.inFlight)
+		c.record.failed(clock.Now(), failures, c.record.inFlight, Failing)
 	}
 }
 

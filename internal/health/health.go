@@ -22,6 +22,9 @@ type Subject struct {
 	// Deployment is any comparable value that stands for one address with one credential.
 	Deployment   any
 	Model, Scope string
+	// Provider is the deployment's name, and InputTokens the size of the prompt if that is known.
+	Provider    string
+	InputTokens int
 	// Streamed answers are timed to their first content, and so apart from whole ones.
 	Streamed bool
 }
@@ -39,6 +42,10 @@ type Standing struct {
 	Stuck bool
 	// Latency is the time to an answer.
 	Latency latency.Estimate
+	// LateAfter is a wait that few attempts of this kind and size have, or 0 if that is unknown.
+	LateAfter time.Duration
+	// Held says that the target has asked for a wait, which is not over.
+	Held bool
 	// Patience is how long the callers who lately left it had waited, or 0.
 	Patience time.Duration
 }
@@ -73,7 +80,7 @@ func NewTable() *Table {
 		seed:    maphash.MakeSeed(),
 		targets: lru.New[targetKey](maxTargets, (*record).worth),
 		tenants: lru.New[tenantKey](maxTenants, func(b *breaker) lru.Worth {
-			if b.open {
+			if b.open || b.hold.active(clock.Now()) {
 				return lru.Learned
 			}
 			return lru.Blank
@@ -97,7 +104,10 @@ func (t *Table) Standing(s Subject) Standing {
 	now := clock.Now()
 	standing := r.standing(now, s.Streamed)
 	admits := r.admits(now)
-	if own := t.tenants.Get(key); own != nil && own.open {
+	own := t.tenantOf(key)
+	standing.LateAfter = r.lateAfter(s.Streamed, sizeClassOf(s.InputTokens))
+	standing.Held = r.hold.active(now) || own.hold.active(now)
+	if own.open {
 		standing.Skipped = true
 		admits = admits && own.admits(now)
 	}

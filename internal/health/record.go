@@ -25,10 +25,14 @@ const (
 // A record is the health of one model of one deployment.
 type record struct {
 	breaker
+	provider, model string
+
 	claims   int
 	inFlight int
 
 	whole, firstContent latency.Estimate
+	punctuality         punctuality
+	errors              errorTally
 
 	// lastAnswered is the start of the latest attempt that was answered. The target was alive after
 	// every earlier attempt began, so their silence says that their answers are long, and no more.
@@ -38,7 +42,6 @@ type record struct {
 	// unanswered counts those that began later, and ended without an answer.
 	unanswered int
 	gaveUp     bool // one of them outlasted its caller or its timeout
-	hung       bool // the breaker is open for silence
 
 	patience     time.Duration
 	patienceSeen time.Time
@@ -94,8 +97,7 @@ func (r *record) weighSilence(now time.Time) int {
 		c = c.next
 	}
 	if weight >= margin && !r.open {
-		r.trip(now)
-		r.hung = true
+		r.trip(now, Hanging)
 	}
 	return weight
 }
@@ -134,10 +136,17 @@ func (r *record) showedLife(now time.Time, c *Claim) {
 	for r.waiting.first != nil && !r.waiting.first.started.After(c.started) {
 		r.waiting.remove(r.waiting.first)
 	}
-	if r.hung && r.weighSilence(now) < margin {
+	if r.cause == Hanging && r.weighSilence(now) < margin {
 		r.answered(now)
-		r.hung = false
 	}
+}
+
+// answered restores the target, which then starts with a clean slate.
+func (r *record) answered(now time.Time) {
+	if r.open {
+		r.punctuality.excess = 0
+	}
+	r.breaker.answered(now)
 }
 
 // fairWait is how long an attempt must have waited, for its ending in silence to be evidence.

@@ -51,7 +51,7 @@ func New[L Limits[L]](limits L, fleet *Fleet) *Engine {
 
 // Admit implements [skyl.Pacer].
 func (e *Engine) Admit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
-	return e.admit(&waiter{Admission: a, ctx: ctx})
+	return e.admit(&waiter{Admission: a, ctx: ctx, impatient: a.Hedge})
 }
 
 // TryAdmit refuses where Admit would wait.

@@ -66,9 +66,13 @@ func (q *quota) arrive(now time.Time, w *waiter) {
 	q.advance(now)
 	l.advance(now)
 	q.arrivals++
-	w.arrived, w.arrival, w.strict, w.cost = now, q.arrivals, w.impatient, q.costOf(w)
+	w.arrived, w.arrival, w.strict, w.cost = now, q.arrivals, w.impatient && !w.Hedge, q.costOf(w)
 	w.low = w.Priority < skyl.PriorityNormal
 	w.setPatience(l.answer)
+	if wait, held := q.keepsHedgeOut(now, w); held {
+		w.refuse("a hedge goes only where there is room", wait)
+		return
+	}
 	q.listen(now, l)
 	if len(q.queue.groups) == 0 && !q.needsStore(l) && q.given.wait(Amounts{}, w.cost) == 0 {
 		if wait, scouting := l.wait(now, w.cost); wait == 0 {
@@ -84,6 +88,16 @@ func (q *quota) arrive(now time.Time, w *waiter) {
 	if w.group != nil && q.turnAway(now, w, ahead) {
 		q.dispatch(now)
 	}
+}
+
+// keepsHedgeOut refuses a hedge that would be a scout, or take the turn of a call that has no other attempt.
+func (q *quota) keepsHedgeOut(now time.Time, w *waiter) (time.Duration, bool) {
+	if !w.Hedge {
+		return 0, false
+	}
+	wait, scouting := w.lane.wait(now, w.cost)
+	wait = max(wait, q.given.wait(Amounts{}, w.cost))
+	return wait, wait > 0 || scouting != nil || len(q.queue.groups) > 0 && !q.shared()
 }
 
 // costOf reserves at most a minute's quota: a provider refuses more, so the estimate must be wrong.
@@ -115,7 +129,9 @@ func (q *quota) turnAway(now time.Time, w *waiter, ahead Amounts) bool {
 	switch {
 	case w.impatient && expected > 0:
 		q.refuse(w, w.tooLate(), expected)
-		q.press(now, w.lane, 0)
+		if !w.Hedge {
+			q.press(now, w.lane, 0)
+		}
 	case w.HasFallback && l.hold.active(now) && expected > 0:
 		q.refuse(w, "the provider is refusing calls", expected)
 	case sure > 0 && sure >= w.untilCutoff(now):
