@@ -80,21 +80,26 @@ func (s *situation) hasOtherInPool(i int) bool {
 	return false
 }
 
-// queueInPool returns the step that queues at the full deployment whose turn is soonest, if there is one.
+// queueInPool returns the step that queues at the full deployment whose turn is soonest, if there is
+// one. Other calls may have seen the same, so it stays only if the wait is still about the shortest.
 func (s *situation) queueInPool() (next step, ok bool) {
-	soonest := none
+	soonest, shortest, second := none, unlimited, unlimited
 	for i := range s.prospects {
 		p := &s.prospects[i]
-		if s.available(p) && p.full && (soonest == none || p.turnAt.Before(s.prospects[soonest].turnAt)) {
-			soonest = i
+		switch wait := min(s.waitFor(p), time.Hour); {
+		case !p.full || !s.available(p):
+		case wait < shortest:
+			soonest, shortest, second = i, wait, shortest
+		default:
+			second = min(second, wait)
 		}
 	}
 	if soonest == none {
 		return step{}, false
 	}
 	next = step{action: send, target: soonest, hasFallback: s.hasFallback(soonest), maxQueue: s.maxWait}
-	if s.hasOtherInPool(soonest) { // which may be the better one, if this estimate proves wrong
-		next.maxQueue = min(s.maxWait, 2*min(s.waitFor(&s.prospects[soonest]), time.Hour)+time.Second)
+	if second != unlimited {
+		next.maxQueue = min(s.maxWait, second+second/8+2*briefQueue)
 	}
 	return next, true
 }

@@ -94,9 +94,11 @@ func (r *route) heed(err error, b backoff, limit, answer time.Duration) {
 
 // refused records that the pacer turned next away. With nowhere else to go, that is its last word.
 func (r *route) refused(err error, next step, hadRetry bool) {
-	r.refusal, r.queued, r.full = err, !next.hasFallback, next.brief
+	wait := detailsOf(err).RetryAfter
+	r.refusal, r.queued = err, !next.hasFallback
+	r.full = next.brief || r.full && hadRetry && wait > next.maxQueue
 	r.closed = !next.hasFallback && !hadRetry || !isRetryable(err)
-	r.deferred, r.turnAt = true, clock.Now().Add(detailsOf(err).RetryAfter)
+	r.deferred, r.turnAt = true, clock.Now().Add(wait)
 }
 
 func (r *route) tookOff(f *flight) {

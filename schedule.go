@@ -28,7 +28,7 @@ type history struct {
 	turnAt   time.Time
 	// queued says that it did so although the call was ready to wait for a while.
 	queued bool
-	// full says that it did so after only a brief wait, since the call had its pool to try.
+	// full says that it did so only because the rest of the pool might have been quicker.
 	full bool
 	// refusedHedge says that the pacer had no room for the call's hedge.
 	refusedHedge bool

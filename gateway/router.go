@@ -20,10 +20,10 @@ const maxModelBytes = 256
 type router struct {
 	upstreams       map[string]*upstream
 	defaultProvider string
-	chains          map[config.Pattern]config.Chain
+	chains          map[config.Pattern][]config.Target
 	wildcards       []config.Pattern // the longest first
-	// clients has one for each provider, and aliases one for each chain with fallbacks. Each has its
-	// own retry budget, and all share what is known of the targets' health.
+	// clients has one for each provider, and aliases one for each that is more than a name. Each has its
+	// own budgets, and all share what is known of the targets' health.
 	clients map[string]*skyl.Client
 	aliases map[config.Pattern]*skyl.Client
 }
@@ -40,8 +40,10 @@ type target struct {
 }
 
 func (g *Gateway) newRouter(s *settings) (_ *router, err error) {
-	r := &router{defaultProvider: cmp.Or(s.defaultProvider, g.config.DefaultProvider), chains: g.config.Models}
-	for alias := range r.chains {
+	r := &router{defaultProvider: cmp.Or(s.defaultProvider, g.config.DefaultProvider)}
+	r.chains = map[config.Pattern][]config.Target{}
+	for alias, entry := range g.config.Models {
+		r.chains[alias] = entry.Targets()
 		if alias.Wildcards() > 0 {
 			r.wildcards = append(r.wildcards, alias)
 		}
@@ -50,8 +52,7 @@ func (g *Gateway) newRouter(s *settings) (_ *router, err error) {
 	if r.upstreams, err = g.openUpstreams(s, r.defaultProvider); err != nil {
 		return nil, err
 	}
-	r.connect(g.clientOptions(), float64(g.config.Retry.Budget))
-	return r, nil
+	return r, g.telemetry.observeHealth(r.connect(g.config, g.clientOptions()))
 }
 
 func (g *Gateway) clientOptions() []skyl.Option {
@@ -69,10 +70,10 @@ func (g *Gateway) logHealth(_ context.Context, e skyl.HookEvent) {
 	}
 }
 
-// connect makes the clients, all from one.
-func (r *router) connect(options []skyl.Option, budget float64) {
+// connect makes the clients, all from the one that it returns.
+func (r *router) connect(c *config.Config, options []skyl.Option) (base *skyl.Client) {
+	budget := float64(c.Retry.Budget)
 	r.clients, r.aliases = map[string]*skyl.Client{}, map[config.Pattern]*skyl.Client{}
-	var base *skyl.Client
 	for name, u := range r.upstreams {
 		if base == nil {
 			base = skyl.New(u.Provider, options...)
@@ -81,10 +82,14 @@ func (r *router) connect(options []skyl.Option, budget float64) {
 			skyl.WithTimeout(u.timeout), skyl.WithRetryBudget(budget))
 	}
 	for alias, chain := range r.chains {
-		if primary, _, _ := strings.Cut(string(chain[0]), "/"); len(chain) > 1 {
-			r.aliases[alias] = r.clients[primary].With(skyl.WithRetryBudget(budget))
+		primary, _, _ := strings.Cut(string(chain[0].Pattern), "/")
+		r.aliases[alias] = r.clients[primary]
+		if entry := c.Models[alias]; len(chain) > 1 || entry.Hedging > 0 {
+			r.aliases[alias] = r.clients[primary].With(skyl.WithRetryBudget(budget),
+				skyl.WithHedging(float64(entry.Hedging)), skyl.WithHedgeDelay(entry.HedgeDelay.Std()))
 		}
 	}
+	return base
 }
 
 // find tries an alias by its exact name, then one with a wildcard, then PROVIDER/MODEL, and then the
@@ -113,20 +118,27 @@ func (r *router) find(model string) (route, error) {
 
 func (r *router) follow(alias config.Pattern, wild string) route {
 	var targets []target
-	var fallbacks []skyl.Option
-	for i, pattern := range r.chains[alias] {
-		name, model, _ := strings.Cut(pattern.Fill(wild), "/")
+	var others []skyl.Option
+	chain := r.chains[alias]
+	for i, t := range chain {
+		name, model, _ := strings.Cut(t.Pattern.Fill(wild), "/")
 		u := r.upstreams[name]
 		targets = append(targets, target{u, model})
-		if i > 0 {
+		switch {
+		case i == 0:
+		case t.Weight > 0:
+			weight := float64(t.Weight) / float64(chain[0].Weight)
+			replica := skyl.Replica{Provider: u.Provider, Weight: weight, Model: model, Pacer: u.pacer, Timeout: u.timeout}
+			others = append(others, skyl.WithReplica(replica))
+		default:
 			fallback := skyl.Fallback{Provider: u.Provider, Model: model, Pacer: u.pacer, Timeout: u.timeout}
-			fallbacks = append(fallbacks, skyl.WithFallback(fallback))
+			others = append(others, skyl.WithFallback(fallback))
 		}
 	}
-	if len(fallbacks) == 0 {
-		return route{targets, r.clients[targets[0].Name()]}
+	if len(others) == 0 {
+		return route{targets, r.aliases[alias]}
 	}
-	return route{targets, r.aliases[alias].With(fallbacks...)}
+	return route{targets, r.aliases[alias].With(others...)}
 }
 
 // relaysTo reports whether the named provider is a target that speaks dialect.

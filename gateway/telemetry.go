@@ -94,6 +94,12 @@ func newTelemetry() (*telemetry, error) {
 	return t, cmp.Or(requestsErr, tokensErr)
 }
 
+// observeHealth lasts until the telemetry is closed.
+func (t *telemetry) observeHealth(client *skyl.Client) error {
+	_, err := otel.ObserveHealth(client, otel.WithMeterProvider(t.meters))
+	return err
+}
+
 // continueTrace returns the request's context, within the caller's trace if it names one.
 func (t *telemetry) continueTrace(r *http.Request) context.Context {
 	if t.tracers == nil {

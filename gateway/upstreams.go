@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -66,9 +65,9 @@ func (g *Gateway) openUpstreams(s *settings, defaultProvider string) (map[string
 		need(name, "providers", name)
 	}
 	for _, alias := range slices.Sorted(maps.Keys(g.config.Models)) {
-		for i, target := range g.config.Models[alias] {
-			name, _, _ := strings.Cut(string(target), "/")
-			need(name, "models", string(alias), strconv.Itoa(i))
+		for _, target := range g.config.Models[alias].Targets() {
+			name, _, _ := strings.Cut(string(target.Pattern), "/")
+			need(name, append([]string{"models", string(alias)}, target.Path...)...)
 		}
 	}
 	if s.defaultProvider != "" {

@@ -29,7 +29,7 @@ func TestFleetsBesideTheSDKs(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				rows = append(rows, drill.Row{Client: peer.Name, Result: scenario.Run(t.Context(), func(hosts drill.Hosts) []drill.Caller {
 					if len(rows) == 0 && scenario.Remedy != nil {
-						peer = peers.Skyl(peer.Protocol, scenario.Remedy(hosts))
+						peer = peers.Skyl(peer.Protocol, scenario.Remedy(hosts)...)
 					}
 					client := peer.Open(peers.Host{URL: hosts.Primary.URL, Key: sandbox.Key, HTTP: hosts.Primary.Client(), Retries: &scenario.Retries})
 					return []drill.Caller{func(ctx context.Context, prompt string) error {

@@ -18,6 +18,7 @@ const (
 
 // A series holds one target's metric attributes, ready made since sorting them is costly.
 type series struct {
+	catchAll   bool
 	attributes []attribute.KeyValue
 	add        []metric.AddOption
 	record     []metric.RecordOption
@@ -26,7 +27,7 @@ type series struct {
 }
 
 func newSeries(t target) *series {
-	s := &series{attributes: t.attributes()}
+	s := &series{catchAll: t.model == other, attributes: t.attributes()}
 	s.add, s.record = []metric.AddOption{s.with()}, []metric.RecordOption{s.with()}
 	s.input = []metric.RecordOption{s.with(semconv.GenAITokenTypeInput)}
 	s.output = []metric.RecordOption{s.with(semconv.GenAITokenTypeOutput)}

@@ -18,9 +18,9 @@ var (
 )
 
 type instruments struct {
-	duration, firstChunk, retryWait, pacerWait metric.Float64Histogram
-	tokens                                     metric.Int64Histogram
-	attempts, retries, fallbacks, stateChanges metric.Int64Counter
+	duration, firstChunk, retryWait, pacerWait         metric.Float64Histogram
+	tokens                                             metric.Int64Histogram
+	attempts, retries, fallbacks, hedges, stateChanges metric.Int64Counter
 }
 
 // newInstruments returns usable instruments also with an error, as a meter does.
@@ -48,6 +48,7 @@ func newInstruments(meter metric.Meter) (*instruments, error) {
 		attempts:     counter("skyl.client.attempts", "{attempt}", "Requests made to providers."),
 		retries:      counter("skyl.client.retries", "{attempt}", "Attempts after a call's first."),
 		fallbacks:    counter("skyl.client.fallbacks", "{attempt}", "Attempts at a target other than the primary."),
+		hedges:       counter("skyl.client.hedges", "{attempt}", "Attempts started beside a late one."),
 		stateChanges: counter("skyl.client.target.changes", "{change}", "Times that a target was skipped or restored."),
 	}
 	return in, errors.Join(append(errs, err)...)
@@ -72,6 +73,9 @@ func (in *instruments) recordAttempt(ctx context.Context, s *series, end *skyl.H
 	}
 	if end.Fallback {
 		in.fallbacks.Add(ctx, 1, s.add...)
+	}
+	if end.Hedge {
+		in.hedges.Add(ctx, 1, s.add...)
 	}
 	if end.Health != "" {
 		in.stateChanges.Add(ctx, 1, s.with(targetStateKey.String(string(end.Health))))

@@ -20,6 +20,8 @@ const (
 	requestIDKey   = attribute.Key("skyl.response.request_id")
 	attemptKey     = attribute.Key("skyl.attempt.number")
 	fallbackKey    = attribute.Key("skyl.attempt.fallback")
+	hedgeKey       = attribute.Key("skyl.attempt.hedge")
+	overtakenKey   = attribute.Key("skyl.attempt.overtaken")
 	pacerWaitKey   = attribute.Key("skyl.attempt.pacer_wait")
 	retryWaitKey   = attribute.Key("skyl.attempt.retry_wait")
 	targetStateKey = attribute.Key("skyl.target.state")
@@ -126,7 +128,12 @@ func attemptAttributes(target target, end *skyl.HookEvent) []attribute.KeyValue 
 	if end.Queued > 0 {
 		attrs = append(attrs, pacerWaitKey.Float64(end.Queued.Seconds()))
 	}
-	if end.WillRetry {
+	if end.Hedge {
+		attrs = append(attrs, hedgeKey.Bool(true))
+	}
+	if end.Overtaken {
+		attrs = append(attrs, overtakenKey.Bool(true))
+	} else if end.WillRetry {
 		attrs = append(attrs, retryWaitKey.Float64(end.RetryIn.Seconds()))
 	}
 	if end.Health != "" {

@@ -14,12 +14,26 @@ import (
 
 const scope = "github.com/skyl-go/skyl/otel"
 
-// An Option configures [Instrument].
+// An Option configures [Instrument] or [ObserveHealth].
 type Option func(*settings)
 
 type settings struct {
 	tracers trace.TracerProvider
 	meters  metric.MeterProvider
+}
+
+func newSettings(opts []Option) *settings {
+	s := &settings{tracers: otel.GetTracerProvider(), meters: otel.GetMeterProvider()}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(s)
+		}
+	}
+	return s
+}
+
+func (s *settings) meter() metric.Meter {
+	return s.meters.Meter(scope, metric.WithSchemaURL(semconv.SchemaURL))
 }
 
 // WithTracerProvider sets where spans go. The default, also for nil, is the global provider.
@@ -44,13 +58,8 @@ func WithMeterProvider(p metric.MeterProvider) Option {
 // then share its bound on model names in metrics. A failure to make an instrument goes to
 // OpenTelemetry's error handler.
 func Instrument(opts ...Option) skyl.Option {
-	s := settings{tracers: otel.GetTracerProvider(), meters: otel.GetMeterProvider()}
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&s)
-		}
-	}
-	instruments, err := newInstruments(s.meters.Meter(scope, metric.WithSchemaURL(semconv.SchemaURL)))
+	s := newSettings(opts)
+	instruments, err := newInstruments(s.meter())
 	if err != nil {
 		otel.Handle(err)
 	}

@@ -15,6 +15,7 @@ import (
 func newWorldCommand() *cobra.Command {
 	retry := defaultRetryFlags()
 	var svgPath string
+	var brownout bool
 	cmd := &cobra.Command{
 		Use: "world SEED", Short: "Play a generated day with plain retries and with each protection",
 		Long: "A seed draws a day at a provider: its quota, its faults, its callers and a fallback. The same calls are\n" +
@@ -30,6 +31,9 @@ func newWorldCommand() *cobra.Command {
 				return err
 			}
 			w := world.Draw(seed)
+			if brownout {
+				w = world.DrawBrownout(seed)
+			}
 			var rows []drill.Row
 			for _, p := range append([]world.Protection{{}}, w.Protections()...) {
 				clock.Simulate(func() {
@@ -44,6 +48,7 @@ func newWorldCommand() *cobra.Command {
 	}
 	retry.register(cmd)
 	registerSVG(cmd, &svgPath)
+	cmd.Flags().BoolVar(&brownout, "brownout", false, "add stalls, slow spells and cuts, and play hedges, restarts and a pool")
 	return cmd
 }
 

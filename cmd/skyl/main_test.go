@@ -97,12 +97,27 @@ func TestAsk(t *testing.T) {
 	finish(t, command(t, "", "version"), 0, `^skyl \S+ go1`)
 }
 
+func TestAskPipesOneAnswerHoweverOftenItRestarts(t *testing.T) {
+	host := sandbox.New()
+	defer host.Close()
+	host.Script(sandbox.Fail(sandbox.FaultStreamTruncate), sandbox.Fail(sandbox.FaultStreamError), sandbox.Reply("Paris."))
+	ask := command(t, "COMPAT_API_KEY="+sandbox.Key,
+		"ask", "-m", "compat/m", "--base-url", host.URL+"/v1", "--restarts", "2", "--retry-base", "1ms", "hi")
+	finish(t, ask, 0, `^Paris.\n\n--\n`, "begins again")
+
+	url, _ := serving(t, "", "sandbox", "--cut-rate", "1")
+	ask = command(t, "COMPAT_API_KEY="+sandbox.Key,
+		"ask", "-m", "compat/m", "--base-url", url+"/v1", "--restarts", "1", "--retry-base", "1ms", "hi")
+	finish(t, ask, 1, `^This is the \n\n--\n`, "final event")
+}
+
 func TestAFailureIsOneLine(t *testing.T) {
 	for args, pattern := range map[string]string{
 		"ask hi": "choose a model", "ask -m groq/m hi": "set GROQ_API_KEY", "ask -m gpt hi": "PROVIDER/MODEL", "ask -m grok/m hi": "unknown provider",
 		"ask -m sandbox/echo": "no prompt", "ask -m sandbox/status-401 hi": "authentication failed", "ask -m sandbox/stream-truncate hi": "final event",
 		"ask -m sandbox/refusal hi": "refused", "ask -m sandbox/echo --retry-base 0s hi": "cannot be turned off",
 		"ask -m sandbox/hang --timeout 10ms --max-retries 0 hi": "no answer within 10ms", "ask -m sandbox/echo --schema missing.json hi": "missing.json",
+		"sandbox --slow 1s+1s": "30s\\+3m:15s", "sandbox --cut-rate 4": "from 0 to 1", "sandbox --latency-p99 1s": "needs a --latency",
 		"drill flood": "blip, herd", "sandbox --outage 5s": "30s\\+10s", "serve": "SKYL_AUTH_TOKEN", "batch": "input file",
 		"batch x.csv -m sandbox/echo --price 1": "INPUT,OUTPUT", "batch x.csv -m sandbox/echo --redis localhost": "redis://",
 	} {

@@ -24,6 +24,7 @@ type sandboxFlags struct {
 	faultRate          float64
 	seed               uint64
 	latency, rejection time.Duration
+	brownout           brownoutFlags
 	quiet              bool
 }
 
@@ -49,6 +50,7 @@ func newSandboxCommand() *cobra.Command {
 	flags.Uint64Var(&f.seed, "seed", 1, "the seed of the random faults")
 	flags.DurationVar(&f.latency, "latency", 0, "how long an answer takes")
 	flags.DurationVar(&f.rejection, "rejection-latency", 0, "how long an error takes")
+	f.brownout.register(cmd)
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no line for each request")
 	return cmd
 }
@@ -60,10 +62,14 @@ func (f *sandboxFlags) options(log io.Writer) ([]sandbox.Option, error) {
 	case min(f.quota.RequestsPerMinute, f.quota.TokensPerMinute, f.quota.RequestBurst) < 0, min(f.quota.FixedWindow, f.latency, f.rejection) < 0:
 		return nil, errors.New("a quota, a window or a latency must not be negative")
 	}
-	opts := []sandbox.Option{
+	opts, err := f.brownout.options(f.latency, f.seed)
+	if err != nil {
+		return nil, err
+	}
+	opts = append(opts,
 		sandbox.WithKey(f.key), sandbox.WithQuota(f.quota), sandbox.WithFaultRate(f.faultRate, f.seed),
 		sandbox.WithLatency(f.latency, f.rejection), sandbox.WithRecordLimit(0),
-	}
+	)
 	for _, text := range f.outages {
 		outage, ok := parseOutage(text)
 		if !ok {
@@ -82,12 +88,12 @@ func (f *sandboxFlags) options(log io.Writer) ([]sandbox.Option, error) {
 
 func parseOutage(text string) (_ sandbox.Outage, ok bool) {
 	span, code, _ := strings.Cut(text, ":")
-	from, length, _ := strings.Cut(span, "+")
-	start, startErr := time.ParseDuration(from)
-	duration, durationErr := time.ParseDuration(length)
-	status, statusErr := strconv.Atoi(cmp.Or(code, "503"))
-	return sandbox.Outage{Start: start, Duration: duration, Status: status, RetryAfter: status == http.StatusTooManyRequests},
-		cmp.Or(startErr, durationErr, statusErr) == nil && start >= 0 && duration > 0 && status >= 400 && status <= 599
+	spell, ok := parseSpell(span)
+	status, err := strconv.Atoi(cmp.Or(code, "503"))
+	outage := sandbox.Outage{
+		Start: spell.Start, Duration: spell.Duration, Status: status, RetryAfter: status == http.StatusTooManyRequests,
+	}
+	return outage, ok && err == nil && status >= 400 && status <= 599
 }
 
 func (f *sandboxFlags) run(cmd *cobra.Command) error {

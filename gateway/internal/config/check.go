@@ -83,11 +83,13 @@ func (k *checker) provider(name string, p Provider) {
 	}
 }
 
-func (k *checker) alias(alias Pattern, chain Chain) {
+func (k *checker) alias(alias Pattern, entry Alias) {
 	k.require(alias != "" && alias.Wildcards() <= 1, errors.New("an alias is a name with at most one *"), "models", string(alias))
-	k.require(len(chain) > 0, errors.New("it has no target"), "models", string(alias))
-	for i, target := range chain {
-		path := []string{"models", string(alias), strconv.Itoa(i)}
+	k.require(len(entry.chain)+len(entry.Pool) > 0, errors.New("it has no target"), "models", string(alias))
+	k.require(entry.Hedging <= 1, errors.New("it is a share of the calls, such as 0.05"), "models", string(alias), "hedging")
+	k.require(entry.HedgeDelay == 0 || entry.Hedging > 0, errors.New("it needs hedging"), "models", string(alias), "hedge_delay")
+	for _, t := range entry.Targets() {
+		target, path := t.Pattern, append([]string{"models", string(alias)}, t.Path...)
 		provider, model, _ := strings.Cut(string(target), "/")
 		k.require(plainName.MatchString(provider) && model != "" && !strings.ContainsAny(model, " ,"),
 			fmt.Errorf("%q is not of the form PROVIDER/MODEL", target), path...)

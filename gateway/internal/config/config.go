@@ -15,7 +15,7 @@ type Config struct {
 	Version         Count               `yaml:"version"`
 	DefaultProvider string              `yaml:"default_provider,omitempty"`
 	Providers       map[string]Provider `yaml:"providers,omitempty"`
-	Models          map[Pattern]Chain   `yaml:"models,omitempty"`
+	Models          map[Pattern]Alias   `yaml:"models,omitempty"`
 	Keys            map[string]Key      `yaml:"keys,omitempty"`
 	Retry           Retry               `yaml:"retry"`
 	Redis           *Redis              `yaml:"redis,omitempty"`

@@ -24,6 +24,8 @@ type call struct {
 	// length scales the time of its answer, at any provider.
 	length  float64
 	culprit bool
+	// restarted says that its stream has broken, in the present play.
+	restarted bool
 }
 
 // calls draws the day's calls, and the mean of their tokens.

@@ -7,8 +7,12 @@ import (
 
 // String describes the world in a few lines.
 func (w *World) String() string {
-	return fmt.Sprintf("world %d, %v long\n  quota:    %s\n  faults:   %s\n  callers:  %s\n  pacer:    %s\n  fallback: %s",
+	text := fmt.Sprintf("world %d, %v long\n  quota:    %s\n  faults:   %s\n  callers:  %s\n  pacer:    %s\n  fallback: %s",
 		w.Seed, w.Length, w.Quota.describe(), w.Faults.describe(), w.describeCallers(), w.Limits.describe(), w.Fallback)
+	if w.Brownout != nil {
+		text += "\n  brownout: " + w.Brownout.String()
+	}
+	return text
 }
 
 // clauses gathers the parts of a description.

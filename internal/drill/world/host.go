@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"net/http"
@@ -16,10 +17,11 @@ const rejectionTime = 50 * time.Millisecond
 
 // A host is a provider of a world. It has no wire format, so that thousands of days take minutes.
 type host struct {
-	skyl.Provider // nil: a world only asks for whole answers
+	skyl.Provider // nil: a world asks for no list of models
 	name          string
 	world         *World
 	faults        Faults
+	brownout      *Brownout
 	refusal       *skyl.Error // if set, the answer to everything
 	slowness      float64
 	luck          uint64 // keeps two hosts' strays apart
@@ -38,29 +40,43 @@ func (h *host) Name() string { return h.name }
 
 // A fate is what becomes of one attempt.
 type fate struct {
-	hangs   bool
-	err     *skyl.Error
-	headers skyl.RateLimit
+	hangs        bool
+	err          *skyl.Error
+	headers      skyl.RateLimit
+	slowness     float64
+	cut, reasons bool
 }
 
 func (h *host) Complete(ctx context.Context, _ *skyl.Request) (*skyl.Response, error) {
 	c := ctx.Value(callKey{}).(*call)
 	f := h.receive(c)
-	if f.hangs {
-		<-ctx.Done()
-		return nil, ctx.Err()
-	}
-	took := rejectionTime
-	if f.err == nil {
-		took = seconds(h.world.Callers.Answer.Seconds() * c.length * h.slowness)
-	}
-	if err := clock.Sleep(ctx, took); err != nil {
+	if err := f.fail(ctx); err != nil {
 		return nil, err
 	}
-	if f.err != nil {
-		return nil, f.err
+	if err := clock.Sleep(ctx, h.answerTime(c, f)); err != nil {
+		return nil, err
 	}
-	return &skyl.Response{Usage: skyl.Usage{InputTokens: c.tokens, OutputTokens: answerTokens}, RateLimit: f.headers}, nil
+	return f.response(c), nil
+}
+
+// fail plays a fate that is a failure, and returns nil at once for any other.
+func (f fate) fail(ctx context.Context) error {
+	if f.hangs {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	if f.err == nil {
+		return nil
+	}
+	return cmp.Or(clock.Sleep(ctx, rejectionTime), error(f.err))
+}
+
+func (f fate) response(c *call) *skyl.Response {
+	return &skyl.Response{Usage: skyl.Usage{InputTokens: c.tokens, OutputTokens: answerTokens}, RateLimit: f.headers}
+}
+
+func (h *host) answerTime(c *call, f fate) time.Duration {
+	return seconds(h.world.Callers.Answer.Seconds() * c.length * f.slowness)
 }
 
 func (h *host) receive(c *call) fate {
@@ -101,7 +117,8 @@ func (h *host) judge(c *call, at time.Duration) fate {
 		f = failure(http.StatusTooManyRequests, h.limiter.hint(wait))
 		f.err.RateLimit = h.limiter.headers()
 	}
-	f.headers = h.limiter.headers()
+	f.headers, f.slowness = h.limiter.headers(), h.slowness
+	h.brownout.afflict(&f, luck, at)
 	if alarm == EmptyQuota {
 		f.headers.Requests = skyl.Quota{Limit: 1}
 	}

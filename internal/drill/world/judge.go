@@ -31,7 +31,7 @@ func (s *Score) Add(plain, protected *Day) {
 
 func (t *Tally) add(day *Day, finish time.Duration) {
 	t.Answers += len(day.Answers)
-	t.Attempts += len(day.Attempts)
+	t.Attempts += len(day.Attempts) - day.Extra
 	t.Duration += day.Duration
 	for _, a := range day.Answers {
 		if a.At <= finish {

@@ -10,7 +10,9 @@ import (
 
 // A World is one day at a provider.
 type World struct {
-	Seed uint64
+	// Brownout is nil in the worlds that judge the pacer and failover.
+	Brownout *Brownout
+	Seed     uint64
 	// Length is how long calls keep arriving. A fixed list has as many calls as that would bring.
 	Length   time.Duration
 	Quota    Quota

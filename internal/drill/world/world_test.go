@@ -59,15 +59,24 @@ func judge(t *testing.T, w *world.World) verdict {
 }
 
 func TestProtectionsDoNoHarm(t *testing.T) {
+	verdicts := judgeAll(t, world.Draw)
+	checkHarm(t, verdicts)
+	checkSavings(t, verdicts)
+}
+
+func TestHedgesRestartsAndPoolsAreHarmless(t *testing.T) {
+	checkHarm(t, judgeAll(t, world.DrawBrownout))
+}
+
+func judgeAll(t *testing.T, draw func(seed uint64) *world.World) (verdicts []verdict) {
 	count := *worlds
 	if testing.Short() {
 		count = min(count, 5)
 	}
 	var mu sync.Mutex
-	var verdicts []verdict
 	t.Run("seed", func(t *testing.T) {
 		for i := range count {
-			w := world.Draw(*firstSeed + i)
+			w := draw(*firstSeed + i)
 			t.Run(fmt.Sprint(w.Seed), func(t *testing.T) {
 				t.Parallel()
 				v := judge(t, w)
@@ -77,8 +86,7 @@ func TestProtectionsDoNoHarm(t *testing.T) {
 			})
 		}
 	})
-	checkHarm(t, verdicts)
-	checkSavings(t, verdicts)
+	return verdicts
 }
 
 // checkHarm holds harm to the shares that docs/fleets.md admits. A quick set may have none outside the families.
@@ -88,7 +96,8 @@ func checkHarm(t *testing.T, verdicts []verdict) {
 		if v.harm != "" {
 			harmed++
 			byFamily[v.family]++
-			t.Logf("%s; %s\n%v\nPlot it: skyl drill world %d", v.family, v.harm, v.world, v.world.Seed)
+			t.Logf("%s; %s\n%v\nPlot it: skyl drill world %d --brownout=%t",
+				v.family, v.harm, v.world, v.world.Seed, v.world.Brownout != nil)
 		}
 	}
 	t.Logf("harm in %d of %d worlds: %v", harmed, len(verdicts), byFamily)

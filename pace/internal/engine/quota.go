@@ -136,7 +136,9 @@ func (q *quota) turnAway(now time.Time, w *waiter, ahead Amounts) bool {
 		q.refuse(w, "the provider is refusing calls", expected)
 	case sure > 0 && sure >= w.untilCutoff(now):
 		q.refuse(w, w.tooLate(), expected)
-		q.press(now, w.lane, w.patience)
+		if !w.HasFallback || w.cutoff >= leastHarmfulWait { // or it was only looking for room
+			q.press(now, w.lane, w.patience)
+		}
 	case w.HasFallback && q.pressure.on(now) && now.Sub(w.arrived)+expected > fallbackWait:
 		q.refuse(w, "more calls are waiting than can be served", expected)
 		q.press(now, w.lane, 0)
