@@ -68,6 +68,7 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 	}
 	admission := c.admission
 	admission.Provider, admission.Model, admission.HasFallback = f.target.name, f.model, next.hasFallback
+	admission.RivalWait = next.rivalQueue
 	queueing, stop := c.sky.untilNews(ctx)
 	defer stop()
 	if next.hedge {

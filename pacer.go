@@ -33,6 +33,9 @@ type Admission struct {
 	// MaxWait, if positive, is the longest wait that is of use. Unlike the context's deadline, it
 	// need not leave time for the answer.
 	MaxWait time.Duration
+	// RivalWait, if positive, is the wait that the call expects at another replica. A pacer that
+	// expects a longer one should refuse at once, with [Error.RetryAfter] set.
+	RivalWait time.Duration
 }
 
 // An Outcome tells a [Pacer] how an admitted attempt ended.

@@ -99,7 +99,7 @@ func (s *situation) queueInPool() (next step, ok bool) {
 	}
 	next = step{action: send, target: soonest, hasFallback: s.hasFallback(soonest), maxQueue: s.maxWait}
 	if second != unlimited {
-		next.maxQueue = min(s.maxWait, second+second/8+2*briefQueue)
+		next.rivalQueue = second + second/16 + briefQueue
 	}
 	return next, true
 }

@@ -96,8 +96,8 @@ func (r *route) heed(err error, b backoff, limit, answer time.Duration) {
 func (r *route) refused(err error, next step, hadRetry bool) {
 	wait := detailsOf(err).RetryAfter
 	r.refusal, r.queued = err, !next.hasFallback
-	r.full = next.brief || r.full && hadRetry && wait > next.maxQueue
-	r.closed = !next.hasFallback && !hadRetry || !isRetryable(err)
+	r.full = next.brief || next.rivalQueue > 0 && wait > next.rivalQueue
+	r.closed = !next.hasFallback && !hadRetry && !r.full || !isRetryable(err)
 	r.deferred, r.turnAt = true, clock.Now().Add(wait)
 }
 

@@ -87,9 +87,9 @@ type step struct {
 	probe bool
 	// hedge says that it runs beside a late one, and brief that it is not to queue while the pool may have room.
 	hedge, brief bool
-	// hasFallback and maxQueue tell the pacer what else the call could do.
-	hasFallback bool
-	maxQueue    time.Duration
+	// hasFallback, maxQueue and rivalQueue tell the pacer what else the call could do.
+	hasFallback          bool
+	maxQueue, rivalQueue time.Duration
 	// reason says why the call gives up although it has retries left.
 	reason error
 }

@@ -59,7 +59,8 @@ func New(limits Limits) *Pacer {
 //
 // It refuses if the wait would leave no time for an answer before ctx's deadline, or outlast
 // a.MaxWait. It also refuses an attempt that has a fallback, during a wait hint or once callers are
-// giving up. The error is a [*skyl.Error] of kind [skyl.ErrRateLimit] whose RetryAfter is the expected wait.
+// giving up, a hedge that cannot go now, and one whose a.RivalWait is shorter.
+// The error is a [*skyl.Error] of kind [skyl.ErrRateLimit] whose RetryAfter is the expected wait.
 func (p *Pacer) Admit(ctx context.Context, a skyl.Admission) (done func(skyl.Outcome), err error) {
 	return p.engine.Admit(ctx, a)
 }

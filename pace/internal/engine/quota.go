@@ -132,6 +132,8 @@ func (q *quota) turnAway(now time.Time, w *waiter, ahead Amounts) bool {
 		if !w.Hedge {
 			q.press(now, w.lane, 0)
 		}
+	case w.RivalWait > 0 && expected > w.RivalWait:
+		q.refuse(w, "another deployment has room sooner", expected)
 	case w.HasFallback && l.hold.active(now) && expected > 0:
 		q.refuse(w, "the provider is refusing calls", expected)
 	case sure > 0 && sure >= w.untilCutoff(now):
