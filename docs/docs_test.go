@@ -25,10 +25,11 @@ var (
 	req *skyl.Request
 	t *testing.T
 	rdb *redis.Client
+	stream skyl.Stream
 )
 `
 
-var packages = strings.Fields(`context encoding/json errors fmt log os testing testing/synctest time github.com/redis/go-redis/v9 github.com/skyl-go/skyl
+var packages = strings.Fields(`context encoding/json errors fmt log os strings testing testing/synctest time github.com/redis/go-redis/v9 github.com/skyl-go/skyl
 	~/batch ~/otel ~/pace ~/pace/redispace ~/provider ~/provider/anthropic ~/provider/gemini ~/provider/openai ~/provider/openaicompat
 	~/provider/providertest ~/sandbox ~/typed`)
 
