@@ -31,8 +31,7 @@ type call struct {
 	// decisive is the route whose failure is a verdict on the whole call, if any.
 	decisive *route
 
-	// hedged says that it has had its hedge. A restart has its own.
-	hedged   bool
+	hedge    hedgeState // a restart has its own
 	restarts int
 
 	sent     int
@@ -102,9 +101,7 @@ func (c *call) run(ctx context.Context, broken *flight) (winner *flight, _ error
 	next := c.planAfter(ctx, broken)
 	for next.action != giveUp {
 		landed := c.follow(ctx, next)
-		if next.hedge && !c.hedged {
-			c.hedges.refund()
-		}
+		c.refundUnsentHedge()
 		if landed != nil && landed.result.err == nil {
 			return landed, nil
 		}
@@ -144,10 +141,11 @@ func (c *call) plan(ctx context.Context) step {
 	if ctx.Err() != nil || c.decisive != nil {
 		return step{reason: ctx.Err()}
 	}
+	c.reportLateness()
 	var room [4]prospect
 	s := c.situation(ctx, room[:0])
 	next := schedule(&s)
-	if next.hedge && !c.hedges.spend() {
+	if next.hedge && !c.payForHedge() {
 		s.hedging.allowed = false
 		next = schedule(&s)
 	}
@@ -186,7 +184,7 @@ func (c *call) beginRound(now time.Time, retry step) {
 func (c *call) situation(ctx context.Context, prospects []prospect) situation {
 	for i := range c.routes {
 		r := &c.routes[i]
-		p := prospect{history: r.history, primary: r.next.target.primary}
+		p := prospect{history: r.history, primary: r.next.target.primary, replica: r.next.target.replica}
 		if c.mayRace() {
 			p.Standing = c.health.Standing(c.subject(r))
 			r.skipped = p.Skipped
@@ -203,7 +201,7 @@ func (c *call) situation(ctx context.Context, prospects []prospect) situation {
 		left: timeLeft(ctx), maxWait: orUnlimited(c.maxWait), noRetries: c.noRetries,
 		maxRetries: min(c.maxRetries, math.MaxInt-c.restarts) + c.restarts,
 		hedging: hedging{
-			on: c.hedges != nil, allowed: !c.hedged, streamed: c.info.Operation == OpStream, delay: c.hedgeDelay,
+			on: c.hedges != nil, allowed: c.hedge != hedgeSent, streamed: c.info.Operation == OpStream, delay: c.hedgeDelay,
 		},
 	}
 }
@@ -237,6 +235,9 @@ func (c *call) learn(ctx context.Context, f *flight) {
 	// An attempt that the caller cut short says less than the provider's failure before it.
 	if ctx.Err() == nil || r.err == nil || !errors.Is(err, ctx.Err()) {
 		r.err, r.ended = err, len(c.attempts)+1
+	}
+	if f.hedge && r.flight == nil {
+		c.hedge = hedgeFailed
 	}
 	limit, answer := c.roomForHint(ctx, r)
 	switch {

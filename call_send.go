@@ -31,7 +31,9 @@ func (c *call) send(ctx context.Context, next step) *flight {
 		return nil
 	}
 	r.round, r.refusal, r.deferred, r.full = c.round, nil, false, false
-	c.hedged = c.hedged || next.hedge
+	if next.hedge {
+		c.hedge = hedgeSent
+	}
 	left, _ := clock.Remaining(ctx)
 	f.claim.Start(left, f.started.Sub(c.started))
 	if c.sky == nil {
@@ -100,27 +102,6 @@ func (c *call) admit(ctx context.Context, f *flight, next step) bool {
 	return false
 }
 
-// admitAtOnce asks the pacer for a hedge's turn. One that cannot be asked not to wait is given a moment.
-func (f *flight) admitAtOnce(ctx context.Context, admission Admission) bool {
-	admission.Hedge, admission.HasFallback, admission.MaxWait = true, true, time.Nanosecond
-	admit := f.target.Pacer.Admit
-	if pacer, ok := f.target.Pacer.(interface {
-		TryAdmit(context.Context, Admission) (func(Outcome), error)
-	}); ok {
-		admit = pacer.TryAdmit
-	} else {
-		var stop func()
-		ctx, stop = withMaxWait(ctx, admission.MaxWait)
-		defer stop()
-	}
-	settle, err := admit(ctx, admission)
-	if f.route.refusedHedge = err != nil; err != nil {
-		return false
-	}
-	f.settle, f.started = settle, clock.Now()
-	return true
-}
-
 var errNoTurn = errors.New("no turn within the longest wait")
 
 // withMaxWait holds a pacer that does not read [Admission.MaxWait] to it. It sets no deadline, which
@@ -142,7 +123,9 @@ func (c *call) groundAll(winner *flight) {
 		outrunAt = winner.started
 	}
 	for f := range c.sky.groundAll(outrunAt) {
-		f.route.round = 0 // it has not failed, so a restart may go there at once
+		if winner != nil && f.route != winner.route {
+			f.route.round = 0 // it has not failed, so a restart may go there at once
+		}
 		if f.result.usage == (Usage{}) && errors.Is(f.result.err, errOvertaken) {
 			f.result.usage = c.likelyBill(winner)
 		}

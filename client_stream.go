@@ -74,7 +74,7 @@ func (s *clientStream) restart(broken result) bool {
 	s.ended = true // unless it opens, whatever panics
 	s.flight.endStream(broken)
 	s.call.restarts++
-	s.call.hedged = false
+	s.call.hedge = hedgeUnpaid
 	if s.err = s.open(s.flight); s.err != nil {
 		return false
 	}

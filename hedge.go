@@ -53,20 +53,22 @@ func (s *situation) newestFlight() int {
 // hedgeDelay returns how long an attempt at target i may take before it is hedged.
 func (s *situation) hedgeDelay(i int) time.Duration {
 	p := &s.prospects[i]
+	latest := max(s.workWait(i), p.Latency.Usual()) // that still leaves time for another answer
 	switch {
 	case s.hedging.delay > 0:
 		return s.hedging.delay
 	case s.hedging.streamed && p.LateAfter > 0:
-		return p.LateAfter
+		return min(p.LateAfter, latest)
+	case latest == unlimited:
+		return s.hangWait(i)
 	}
-	// Nothing tells a long answer from a stuck one, so it is hedged only as late as can still help.
-	return max(s.hangWait(i), p.LateAfter)
+	return latest // nothing tells a long answer from a stuck one
 }
 
 // hedgeTarget returns the first other target that can take a hedge, or else target i itself.
 func (s *situation) hedgeTarget(i int) int {
 	willing := func(p *prospect) bool {
-		return !p.Skipped && !p.Held && !p.refusedHedge && !s.now.Before(p.notBefore)
+		return !p.Skipped && !p.Strained && !p.refusedHedge && !s.now.Before(p.notBefore)
 	}
 	for j := range s.prospects {
 		if p := &s.prospects[j]; s.ready(p) && willing(p) {
@@ -87,7 +89,7 @@ func (s *situation) moveWait(i int) time.Duration {
 		return unlimited
 	}
 	next := s.firstReady(i)
-	if next == none || s.prospects[next].Skipped {
+	if next == none || s.prospects[next].Skipped || s.prospects[next].Silent {
 		return unlimited
 	}
 	other, late := &s.prospects[next], p.LateAfter

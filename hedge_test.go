@@ -1,6 +1,7 @@
 package skyl_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"sync"
@@ -126,7 +127,8 @@ func TestAHedgeAvoidsATargetThatCannotTakeItNow(t *testing.T) {
 		pacer func() skyl.Pacer
 		first step // what another call met there
 	}{
-		"a wait hint":     {func() skyl.Pacer { return nil }, limitedFor(time.Minute)},
+		"a wait hint":     {func() skyl.Pacer { return nil }, failWith(skyl.Error{Kind: skyl.ErrServer, RetryAfter: time.Minute})},
+		"a recent 429":    {func() skyl.Pacer { return nil }, failAs(skyl.ErrRateLimit)},
 		"a spent quota":   {spent, nil},
 		"another's queue": {func() skyl.Pacer { return &gate{step: sleepFor(time.Second)} }, nil},
 	} {
@@ -160,7 +162,7 @@ func TestAHedgesFailureCostsTheCallNothing(t *testing.T) {
 				if pooled {
 					client = client.With(skyl.WithReplica(skyl.Replica{Provider: named("host", steps)}))
 				}
-				if resp, took := streamOnce(t, client, question()); took != 10*time.Second || len(resp.Report().Attempts) != 2 {
+				if resp, took := streamOnce(t, client, question()); took != 10*time.Second || !resp.Report().Attempts[0].Hedge {
 					t.Errorf("after %v the report is %+v", took, resp.Report())
 				}
 			})
@@ -222,6 +224,56 @@ func TestACallerWhoLeavesEndsBothAttempts(t *testing.T) {
 		wantAttempts(t, primary, 2)
 		if errors.Is(err, skyl.ErrTimeout) || err == nil || open.turns.Load()+open.attempts.Load() != 0 {
 			t.Errorf("got %v, with %d turns and %d attempts open", err, open.turns.Load(), open.attempts.Load())
+		}
+	})
+}
+
+func TestAHedgeThatFailsGoesOnToTheNextTarget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := skyl.New(named("primary", hang), hedging, skyl.WithHedgeDelay(time.Second),
+			fallBackTo(named("picky", failAs(skyl.ErrUnsupported))), fallBackTo(named("spare", succeed)))
+		if resp, took := streamOnce(t, client, question()); resp.Provider != "spare" || took != time.Second {
+			t.Errorf("%s answered after %v", resp.Provider, took)
+		}
+	})
+}
+
+func TestALearnedDelayStaysWithinTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		primary, huge := named("primary"), question()
+		huge.System = strings.Repeat("word", 80_000)
+		client := skyl.New(primary, hedging)
+		warmUp(t, client, primary)
+		primary.become(hang, sleepFor(5*time.Second))
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		defer cancel()
+		resp, err := collect(ctx, client, huge)
+		wantText(t, resp, err, "from primary")
+	})
+}
+
+func TestARestartAfterAHedgeBacksOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := streaming(cutOff, intact)
+		f.become(hang, succeed)
+		streamOnce(t, skyl.New(f, hedging, skyl.WithHedgeDelay(time.Second), skyl.WithStreamRestarts(1)), question())
+		if gaps := f.gaps(); len(gaps) != 2 || gaps[1] == 0 {
+			t.Errorf("the gaps were %v", gaps)
+		}
+	})
+}
+
+func TestATargetThatHasBecomeSlowerForGoodGetsItsTrafficBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		primary := named("primary")
+		client := skyl.New(primary, hedging, fallBackTo(named("spare", sleepFor(time.Second))))
+		warmUp(t, client, primary)
+		primary.become(sleepFor(4 * time.Second))
+		for start := time.Now(); time.Since(start) < 7*time.Minute; {
+			streamOnce(t, client, question())
+		}
+		if resp, _ := streamOnce(t, client, question()); len(resp.Report().Attempts) != 1 || resp.Provider != "primary" {
+			t.Errorf("the report is %+v", resp.Report())
 		}
 	})
 }

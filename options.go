@@ -165,10 +165,11 @@ func WithFallback(f Fallback) Option {
 // weight. It is the same in every process that lists them in the same order. A call goes to the next
 // deployment when its home fails, is skipped, or has no room at its [Pacer] within 250 ms. It queues
 // only when none has room, and goes to a fallback only after all of them. Each has the primary's retries.
+// A replica's verdict that the request is bad ends only its own part, since it may be set up wrongly.
 func WithReplica(r Replica) Option {
 	return func(s *settings) {
 		t := newTarget(Fallback{Provider: r.Provider, Model: r.Model, Pacer: r.Pacer, Timeout: r.Timeout})
-		t.primary, t.weight = true, 1
+		t.primary, t.replica, t.weight = true, true, 1
 		if r.Weight > 0 {
 			t.weight = r.Weight
 		}
@@ -184,7 +185,7 @@ func WithReplica(r Replica) Option {
 // At most ratio of the calls are hedged, plus a reserve of 10. A hedge does not queue at a [Pacer],
 // and never goes to a target that has asked for a wait. Hidden reasoning is not lateness, where the
 // protocol announces it. [Client.Complete] cannot tell a long answer from a stuck one, so it hedges
-// only when the deadline leaves just time for another answer, or with none after 30 s or more.
+// only after half of the time to its deadline or more, or with none after 30 s or more.
 //
 // A target that keeps losing is skipped, and the streams that wait on it go elsewhere. That is
 // failover, and spends no hedges. Nor does the attempt that is sent beside a late probe.

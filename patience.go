@@ -19,7 +19,7 @@ func (s *situation) patienceFor(i int) time.Duration {
 	nextLook := max(recheck, waited/32)
 	// A skipped primary is worth going back to only from a fallback that is in doubt itself.
 	inDoubt := p.Silent || !p.Latency.Known()
-	primary := s.nextPrimary()
+	primary := s.nextPrimary(i)
 	mayGoBack := !p.primary && primary != nil && (primary.preferred() || inDoubt)
 	switch {
 	case mayGoBack && p.flying.working:
@@ -28,12 +28,28 @@ func (s *situation) patienceFor(i int) time.Duration {
 		return unlimited
 	case mayGoBack:
 		return min(min(s.fallbackLateness(p, primary), s.moveWait(i))-waited, recheck)
-	case !p.Hanging:
+	case !p.Hanging && !s.isUnheardOf(i):
 		return min(s.moveWait(i)-waited, nextLook)
 	case p.flying.lastResort:
 		return 0
 	}
 	return min(min(s.hangWait(i), s.moveWait(i))-waited, nextLook)
+}
+
+// isUnheardOf reports whether target i has never answered, while another of its pool has. With
+// nothing to measure its silence by, it would not be found hanging before its timeout.
+func (s *situation) isUnheardOf(i int) bool {
+	return s.prospects[i].primary && !s.prospects[i].Latency.Known() && s.poolLateness() > 0
+}
+
+// poolLateness is a time that few answers take at any deployment of the pool, or 0 if none has answered.
+func (s *situation) poolLateness() (late time.Duration) {
+	for i := range s.prospects {
+		if p := &s.prospects[i]; p.primary {
+			late = max(late, p.Latency.Late())
+		}
+	}
+	return late
 }
 
 // fallbackLateness is how long an attempt at fallback may keep the call from retrying the primary.
@@ -49,8 +65,8 @@ func (s *situation) fallbackLateness(fallback, primary *prospect) time.Duration 
 	return min(late, spare/3)
 }
 
-// workWait is how long the call waits on a fallback that shows work and no content. Reasoning may
-// take minutes, so it is left only when the caller's time is running out.
+// workWait is how long the call waits on an attempt that may well be at work. Reasoning may take
+// minutes, so it is left only when the caller's time is running out.
 func (s *situation) workWait(i int) time.Duration {
 	limit := s.timeFrom(s.prospects[i].flying.started)
 	if limit == unlimited {
@@ -65,7 +81,11 @@ func (s *situation) hangWait(i int) time.Duration {
 	p := &s.prospects[i]
 	limit := s.timeFrom(p.flying.started)
 	if limit == unlimited {
-		return max(leastHangWait, 8*p.Latency.Late())
+		late := p.Latency.Late()
+		if s.isUnheardOf(i) {
+			late = s.poolLateness()
+		}
+		return max(leastHangWait, 8*late)
 	}
 	needed := limit / 2
 	for j := range s.prospects {

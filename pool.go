@@ -97,7 +97,7 @@ func (s *situation) queueInPool() (next step, ok bool) {
 	if soonest == none {
 		return step{}, false
 	}
-	next = step{action: send, target: soonest, hasFallback: s.hasFallback(soonest), maxQueue: s.maxWait}
+	next = step{action: send, target: soonest, hasFallback: s.hasFallback(soonest), maxQueue: s.maxQueueAt(soonest)}
 	if second != unlimited {
 		next.rivalQueue = second + second/16 + briefQueue
 	}

@@ -154,3 +154,27 @@ func TestConversationsStayWhileEveryDeploymentIsUnderItsQuota(t *testing.T) {
 		}
 	})
 }
+
+func TestABrokenReplicaCostsNoCall(t *testing.T) {
+	for name, broken := range map[string]skyl.Replica{
+		"bad requests":  {Provider: newFake(failAs(skyl.ErrBadRequest))},
+		"a hang":        {Provider: newFake(hang)},
+		"a stuck queue": {Provider: newFake(succeed), Pacer: &gate{step: hang}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				primary := named("primary", sleepFor(time.Second))
+				client := skyl.New(primary)
+				wantAnswerFrom(t, client, question(), "primary")
+				client = client.With(skyl.WithReplica(broken))
+				for i := range 20 {
+					start := time.Now()
+					primary.become(failAs(skyl.ErrServer), sleepFor(time.Second))
+					if wantAnswerFrom(t, client, turnOf(i, 0), "primary"); time.Since(start) > 40*time.Second {
+						t.Errorf("call %d took %v", i, time.Since(start))
+					}
+				}
+			})
+		})
+	}
+}

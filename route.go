@@ -118,5 +118,6 @@ func (r *route) landed(f *flight) {
 
 // endsCall reports whether err, from this route, is a verdict on the call and not only on its target.
 func (r *route) endsCall(err error) bool {
-	return errors.Is(err, ErrForbidden) || r.next.target.primary && !isRetryable(err) && !failsOver(err)
+	t := r.next.target
+	return errors.Is(err, ErrForbidden) || t.primary && !t.replica && !isRetryable(err) && !failsOver(err)
 }

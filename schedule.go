@@ -49,7 +49,7 @@ type prospect struct {
 	history
 	health.Standing
 	// primary is also true of its replicas.
-	primary bool
+	primary, replica bool
 }
 
 // A situation is all that decides a call's next step.
@@ -146,7 +146,7 @@ func (s *situation) available(p *prospect) bool {
 		return false
 	}
 	// Skipping only puts the primary last: a call without fallbacks would have tried it.
-	if p.preferred() || p.primary {
+	if p.preferred() || p.primary && !(p.replica && p.Hanging) {
 		return true
 	}
 	for i := range s.prospects {
@@ -157,7 +157,9 @@ func (s *situation) available(p *prospect) bool {
 	return !p.Stuck
 }
 
-func (p *prospect) preferred() bool { return !p.Skipped || p.ProbeDue && (p.primary || !p.Stuck) }
+func (p *prospect) preferred() bool {
+	return !p.Skipped || p.ProbeDue && (p.primary && !p.replica || !p.Stuck)
+}
 
 func (s *situation) ready(p *prospect) bool {
 	return s.available(p) && p.round < s.round && !s.now.Before(p.notBefore)
@@ -193,21 +195,28 @@ func (s *situation) hasFallback(i int) bool {
 	return other != none && s.prospects[other].preferred()
 }
 
-// nextPrimary returns the deployment of the primary's pool that the call would retry first, or nil.
-func (s *situation) nextPrimary() (next *prospect) {
-	for i := range s.prospects {
-		if p := &s.prospects[i]; p.primary && s.available(p) && (next == nil || s.waitFor(p) < s.waitFor(next)) {
+// nextPrimary returns the deployment of the primary's pool that the call would go back to from target
+// i, or nil. From a replica that is none at which it would only queue again.
+func (s *situation) nextPrimary(i int) (next *prospect) {
+	from := &s.prospects[i]
+	if from.primary && !from.replica {
+		return nil
+	}
+	for j := range s.prospects {
+		p := &s.prospects[j]
+		eligible := j != i && p.primary && s.available(p) && !(from.replica && p.deferred)
+		if eligible && (next == nil || s.waitFor(p) < s.waitFor(next)) {
 			next = p
 		}
 	}
 	return next
 }
 
-// maxQueueAt returns how long the call may wait for target i's pacer. A fallback's queue must not
-// keep it from the primary's retry.
+// maxQueueAt returns how long the call may wait for target i's pacer. A fallback's or a replica's
+// queue must not keep it from the primary's retry.
 func (s *situation) maxQueueAt(i int) time.Duration {
-	primary := s.nextPrimary()
-	if s.prospects[i].primary || primary == nil || s.noRetries != nil {
+	primary := s.nextPrimary(i)
+	if primary == nil || s.noRetries != nil {
 		return s.maxWait
 	}
 	due := max(s.waitFor(primary), shortestQueue)

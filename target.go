@@ -25,8 +25,8 @@ type target struct {
 	Fallback
 	name string
 	// primary is also true of its replicas, and weight is its share of their traffic.
-	primary bool
-	weight  float64
+	primary, replica bool
+	weight           float64
 	// hurried says that [Client.With] has shortened its timeout.
 	hurried bool
 	// deployment is what the target's health is kept under, with its model.

@@ -84,3 +84,10 @@ func TestAPoolServesMoreThanAnyOfItsQuotas(t *testing.T) {
 		})
 	}
 }
+
+func TestATargetThatHangsOnOnlySomeStreamsLosesFew(t *testing.T) {
+	load := drill.Streams(1, sandbox.WithStalls(0.4, time.Hour, 1))
+	load.Calls = 2000
+	r := run(t, load, 1, hedged(true))
+	atMost(t, "lost", r.Lost, load.Calls/200)
+}

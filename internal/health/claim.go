@@ -42,6 +42,7 @@ type Claim struct {
 	class    int // of its prompt's size
 	probe    bool
 	working  bool
+	late     bool
 
 	started        time.Time // zero until the request is sent
 	limit, spent   time.Duration
@@ -128,6 +129,7 @@ func (c *Claim) Report(verdict Verdict) {
 	r.inFlight--
 	if failed := verdict == Failed || verdict == Denied || verdict == TimedOut; failed || verdict == Answered {
 		r.errors.add(failed)
+		r.denials.add(verdict == Denied)
 	}
 	switch verdict {
 	case Answered:

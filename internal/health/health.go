@@ -44,8 +44,9 @@ type Standing struct {
 	Latency latency.Estimate
 	// LateAfter is a wait that few attempts of this kind and size have, or 0 if that is unknown.
 	LateAfter time.Duration
-	// Held says that the target has asked for a wait, which is not over.
-	Held bool
+	// Strained says that the target has asked for a wait which is not over, or has lately refused a
+	// call. A hedge would take the place of another's only attempt.
+	Strained bool
 	// Patience is how long the callers who lately left it had waited, or 0.
 	Patience time.Duration
 }
@@ -105,8 +106,8 @@ func (t *Table) Standing(s Subject) Standing {
 	standing := r.standing(now, s.Streamed)
 	admits := r.admits(now)
 	own := t.tenantOf(key)
-	standing.LateAfter = r.lateAfter(s.Streamed, sizeClassOf(s.InputTokens))
-	standing.Held = r.hold.active(now) || own.hold.active(now)
+	standing.LateAfter = r.lateAfter(now, s.Streamed, sizeClassOf(s.InputTokens))
+	standing.Strained = r.hold.active(now) || own.hold.active(now) || r.denials.share > errorWeight/2
 	if own.open {
 		standing.Skipped = true
 		admits = admits && own.admits(now)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/skyl-go/skyl/internal/clock"
 	"github.com/skyl-go/skyl/internal/latency"
 )
 
@@ -13,6 +14,11 @@ const (
 	// A late stream weighs as much as lateWeight timely ones, so a target is found slow when more
 	// than a fifth are late for a while.
 	lateWeight, slowMargin = 4, 24
+	// beatenLife is how long a lost race shows that there is somewhere better to go.
+	beatenLife = time.Minute
+	// A target that has been skipped for settledAfter may have a new usual time. Its probes then get
+	// settledFactor times as long, and what one finds replaces the old record.
+	settledAfter, settledFactor = 5 * time.Minute, 5
 )
 
 func sizeClassOf(tokens int) int {
@@ -24,6 +30,8 @@ type punctuality struct {
 	bySize [sizeClasses]latency.Tail
 	// excess is the weight of recent late streams less the timely ones, never below 0.
 	excess int
+	// beaten is when a late one last lost a race.
+	beaten time.Time
 }
 
 // lateAfter returns the wait after which a stream of that class is late, or 0 if that is unknown.
@@ -44,50 +52,62 @@ func (p *punctuality) lateAfter(class int) time.Duration {
 	return 0
 }
 
-// began records the time that a stream took to its first sign of work.
-func (p *punctuality) began(class int, took time.Duration) {
-	if !p.weighLate(class, took) {
-		p.excess = max(0, p.excess-1)
-	}
-	p.bySize[class].Add(took)
-}
-
-// weighLate counts a stream that has waited, if that is late, and reports whether it is.
-func (p *punctuality) weighLate(class int, waited time.Duration) bool {
-	late := p.lateAfter(class)
-	if late == 0 || waited <= late {
-		return false
-	}
-	p.excess = min(p.excess+lateWeight, 2*slowMargin)
-	return true
-}
-
-func (r *record) lateAfter(streamed bool, class int) time.Duration {
+func (r *record) lateAfter(now time.Time, streamed bool, class int) time.Duration {
+	late := r.whole.Late()
 	if streamed {
-		return r.punctuality.lateAfter(class)
+		late = r.punctuality.lateAfter(class)
 	}
-	return r.whole.Late()
+	if r.hasSettled(now) {
+		return late * settledFactor
+	}
+	return late
 }
+
+func (r *record) hasSettled(now time.Time) bool { return r.open && now.Sub(r.since) >= settledAfter }
 
 // began notes a stream's first sign of work, which is its content or hidden reasoning.
 func (c *Claim) began(now time.Time) {
-	if c.streamed && !c.working {
-		c.record.punctuality.began(c.class, now.Sub(c.started))
+	if !c.streamed || c.working {
+		return
+	}
+	p, took := &c.record.punctuality, now.Sub(c.started)
+	switch late := p.lateAfter(c.class); {
+	case late == 0 || took <= late:
+		p.excess = max(0, p.excess-1)
+	case c.record.hasSettled(now):
+		*p = punctuality{}
+	}
+	p.bySize[c.class].Add(took)
+}
+
+// Late records that the stream has outlasted [Standing.LateAfter]. It counts once.
+func (c *Claim) Late() {
+	c.table.mu.Lock()
+	defer c.table.mu.Unlock()
+	c.weighLate(clock.Now())
+}
+
+// weighLate skips a target only if it is both late and beaten: where all are slow, there is nowhere better to go.
+func (c *Claim) weighLate(now time.Time) {
+	r, p := c.record, &c.record.punctuality
+	if c.era != r.era || r.open {
+		return
+	}
+	if !c.late {
+		c.late, p.excess = true, min(p.excess+lateWeight, 2*slowMargin)
+	}
+	if p.excess >= slowMargin && now.Sub(p.beaten) < beatenLife {
+		r.trip(now, Slow)
 	}
 }
 
-// outrun weighs an attempt that lost to a later one. Only a target that is both late and beaten is
-// skipped: where all are slow, there is nowhere better to go.
+// outrun weighs an attempt that lost to a later one.
 func (c *Claim) outrun(now time.Time) {
-	r, waited := c.record, now.Sub(c.started)
-	if waited < r.lateAfter(c.streamed, c.class) {
+	switch late := c.record.lateAfter(now, c.streamed, c.class); {
+	case now.Sub(c.started) < late:
 		c.returnProbes(now) // it might yet have been on time
-		return
-	}
-	if !c.streamed || c.working || c.era != r.era {
-		return
-	}
-	if r.punctuality.weighLate(c.class, waited) && r.punctuality.excess >= slowMargin {
-		r.trip(now, Slow)
+	case late > 0 && c.streamed && !c.working:
+		c.record.punctuality.beaten = now
+		c.weighLate(now)
 	}
 }

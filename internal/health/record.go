@@ -32,7 +32,7 @@ type record struct {
 
 	whole, firstContent latency.Estimate
 	punctuality         punctuality
-	errors              errorTally
+	errors, denials     errorTally
 
 	// lastAnswered is the start of the latest attempt that was answered. The target was alive after
 	// every earlier attempt began, so their silence says that their answers are long, and no more.
@@ -141,10 +141,10 @@ func (r *record) showedLife(now time.Time, c *Claim) {
 	}
 }
 
-// answered restores the target, which then starts with a clean slate.
+// answered restores the target, which may only have been lucky, and so keeps some of its lateness.
 func (r *record) answered(now time.Time) {
 	if r.open {
-		r.punctuality.excess = 0
+		r.punctuality.excess = min(r.punctuality.excess, slowMargin/2)
 	}
 	r.breaker.answered(now)
 }

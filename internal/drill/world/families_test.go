@@ -1,12 +1,13 @@
 package world_test
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/skyl-go/skyl/internal/drill/world"
 )
 
-// A family is a kind of world in which plain retries can come out ahead. docs/fleets.md says why.
+// A family is a kind of world in which plain retries can come out ahead. The docs say why.
 type family struct {
 	name  string
 	holds func(w *world.World, p world.Protection) bool
@@ -14,8 +15,7 @@ type family struct {
 
 var families = []family{
 	{"a list with a poor fallback", func(w *world.World, p world.Protection) bool {
-		poor := w.Fallback == world.Hanging || w.Fallback == world.Small || w.Fallback == world.SmallPaced
-		return p.Fallback && poor && w.Callers.Workers > 0
+		return p.Fallback && isPoor(w.Fallback) && w.Callers.Workers > 0
 	}},
 	{"strangers on the quota", func(w *world.World, p world.Protection) bool {
 		return p.Pacer && w.Quota.Unit != world.Unlimited && w.Quota.Strangers > 0
@@ -29,6 +29,17 @@ var families = []family{
 	{"a given limit, and many failed attempts", func(w *world.World, p world.Protection) bool {
 		return p.Pacer && w.Limits.Given && w.Faults.Stray429+w.Faults.Stray5xx+w.Faults.CulpritShare > 0.1
 	}},
+	{"a replica that hangs or is small", func(w *world.World, p world.Protection) bool {
+		return p.Pool && isPoor(w.Brownout.Replica)
+	}},
+	{"hedges or restarts on a quota with no room", func(w *world.World, p world.Protection) bool {
+		room := cmp.Or(w.Quota.Dip, 1) - w.Quota.Strangers - w.Callers.Load
+		return (p.Hedging || p.Restarts) && w.Quota.Unit != world.Unlimited && room < 0.2
+	}},
+}
+
+func isPoor(f world.Fallback) bool {
+	return f == world.Hanging || f == world.Small || f == world.SmallPaced
 }
 
 const noFamily = "no known family"
