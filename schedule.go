@@ -146,7 +146,8 @@ func (s *situation) available(p *prospect) bool {
 		return false
 	}
 	// Skipping only puts the primary last: a call without fallbacks would have tried it.
-	if p.preferred() || p.primary && !(p.replica && p.Hanging) {
+	// A replica is put last too, unless it hangs.
+	if p.preferred() || p.primary && (!p.replica || !p.Hanging) {
 		return true
 	}
 	for i := range s.prospects {
@@ -204,7 +205,7 @@ func (s *situation) nextPrimary(i int) (next *prospect) {
 	}
 	for j := range s.prospects {
 		p := &s.prospects[j]
-		eligible := j != i && p.primary && s.available(p) && !(from.replica && p.deferred)
+		eligible := j != i && p.primary && s.available(p) && (!from.replica || !p.deferred)
 		if eligible && (next == nil || s.waitFor(p) < s.waitFor(next)) {
 			next = p
 		}

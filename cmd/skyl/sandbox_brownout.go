@@ -24,7 +24,8 @@ func (f *brownoutFlags) register(cmd *cobra.Command) {
 	flags.Float64Var(&f.stallRate, "stall-rate", 0, "the share of answers, from 0 to 1, that stall")
 	flags.DurationVar(&f.stall, "stall", 25*time.Second, "how long an answer takes that stalls")
 	flags.Float64Var(&f.cutRate, "cut-rate", 0, "the share of streams, from 0 to 1, that end after some content")
-	flags.StringArrayVar(&f.slowSpells, "slow", nil, "delay every answer from `START+LENGTH:DELAY`, such as 30s+3m:15s; may repeat")
+	flags.StringArrayVar(&f.slowSpells, "slow", nil,
+		"delay every answer from `START+LENGTH:DELAY`, such as 30s+3m:15s; may repeat")
 	flags.StringArrayVar(&f.hangs, "hang", nil, "leave every request from `START+LENGTH` unanswered; may repeat")
 }
 

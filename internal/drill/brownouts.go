@@ -40,7 +40,8 @@ func brownouts() []Scenario {
 		Load:     Streams(1, sandbox.WithSlowSpell(BadSpell, 17*time.Second)),
 		Baseline: FallBack, RemedyName: "hedge", Remedy: hedge,
 	}, {
-		Name: "pool", About: "30 calls a second, and deployments with unknown quotas of 5, 10 and 20 (the plot is of the first)", Retries: 3,
+		Name: "pool", Retries: 3,
+		About: "30 calls a second, and unknown quotas of 5, 10 and 20 (only attempts at the first are counted)",
 		Load: Load{
 			Calls: 9000, PerSecond: 30, Deadline: 30 * time.Second,
 			Provider: quota(5), Replicas: [][]sandbox.Option{quota(10), quota(20)},

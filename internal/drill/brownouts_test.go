@@ -35,6 +35,7 @@ func returnAfter(r *drill.Result, end time.Duration) time.Duration {
 func TestBrownouts(t *testing.T) {
 	stalls := sandbox.WithStalls(0.025, 25*time.Second, 1)
 	slowdown := sandbox.WithSlowSpell(drill.BadSpell, 17*time.Second)
+	mild := sandbox.WithSlowSpell(drill.BadSpell, 3*time.Second)
 	for name, c := range map[string]struct {
 		trouble  []sandbox.Option
 		lone     bool
@@ -44,7 +45,7 @@ func TestBrownouts(t *testing.T) {
 		"stalls":             {trouble: []sandbox.Option{stalls}, attempts: 1.08, p99: 3 * time.Second},
 		"stalls, alone":      {trouble: []sandbox.Option{stalls}, lone: true, attempts: 1.08, p99: 3 * time.Second},
 		"a slowdown":         {trouble: []sandbox.Option{slowdown}, attempts: 1.08, p99: 3 * time.Second},
-		"a mild slowdown":    {trouble: []sandbox.Option{sandbox.WithSlowSpell(drill.BadSpell, 3*time.Second)}, attempts: 1.08, p99: 3 * time.Second},
+		"a mild slowdown":    {trouble: []sandbox.Option{mild}, attempts: 1.08, p99: 3 * time.Second},
 		"a hang":             {trouble: []sandbox.Option{sandbox.WithHang(drill.BadSpell)}, attempts: 1.08, p99: 3 * time.Second},
 		"cuts":               {trouble: []sandbox.Option{sandbox.WithCuts(0.04, 1)}, attempts: 1.08, p99: 3 * time.Second},
 		"cuts, alone":        {trouble: []sandbox.Option{sandbox.WithCuts(0.04, 1)}, lone: true, attempts: 1.08, p99: 3 * time.Second},

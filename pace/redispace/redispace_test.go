@@ -178,13 +178,20 @@ func TestAProcessGoesOnAtItsShareAndRejoins(t *testing.T) {
 	}
 }
 
+func wantAlone(t *testing.T, status <-chan error) {
+	t.Helper()
+	if <-status == nil {
+		t.Fatal("the process did not go alone")
+	}
+}
+
 func TestABacklogRejoinsWithNoNewArrival(t *testing.T) {
 	server, status := testenv.Redis(t), make(chan error, 10)
 	p := redispace.New(connect(t, server.Addr), "q", pace.Limits{RequestsPerMinute: 6000},
 		redispace.WithFleetSize(1e6), redispace.WithStatusHook(func(err error) { status <- err }))
 	server.Kill()
 	refusedFor(t, p, skyl.Admission{}, skyl.Outcome{})
-	<-status
+	wantAlone(t, status)
 	ctx, cancel := context.WithTimeout(t.Context(), 24*time.Hour) // alone, its turn is hours away
 	defer cancel()
 	defer time.AfterFunc(time.Minute, cancel).Stop()
@@ -206,7 +213,7 @@ func TestAModelThatWasFirstCalledAloneIsNotForgotten(t *testing.T) {
 	server.Kill()
 	busy, rare := skyl.Admission{Model: "busy"}, skyl.Admission{Model: "rare"}
 	refusedFor(t, p, rare, skyl.Outcome{Err: skyl.ErrRateLimit, RetryAfter: 3 * time.Second})
-	<-status
+	wantAlone(t, status)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	admitted := make(chan error, 1)

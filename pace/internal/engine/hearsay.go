@@ -60,10 +60,11 @@ func (l *lane) hear(now time.Time, v Verdict) (held bool) {
 func (q *quota) shareHold(now time.Time, l *lane) func() {
 	f, h := q.engine.fleet, &l.hearsay
 	var length time.Duration
+	believed := l.hold.hinted && l.hold.gap >= firstHoldGap/2
 	switch {
 	case !f.joined():
 		return nil
-	case l.hold.hinted && l.hold.gap >= firstHoldGap/2 && l.hold.until.Sub(now) > listenInterval && l.hold.until.Sub(h.shared) > time.Second:
+	case believed && l.hold.until.Sub(now) > listenInterval && l.hold.until.Sub(h.shared) > time.Second:
 		h.shared, length = l.hold.until, l.hold.until.Sub(now)
 	case h.refuted && !l.hold.active(now) && now.Before(h.shared):
 		h.shared = now
