@@ -154,7 +154,9 @@ func (s *fakeStream) Next() bool {
 	for s.err == nil && len(s.beats) > 0 {
 		next := s.beats[0]
 		if s.beats = s.beats[1:]; next.step == nil {
-			s.event = next.event
+			if s.event = next.event; s.event.Response != nil {
+				s.event.Response = new(*s.event.Response) // beats are shared, and the client completes a response
+			}
 			return true
 		}
 		s.err = next.step(s.ctx)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,17 +88,25 @@ func TestObserverWrapsTheCallAndEachAttempt(t *testing.T) {
 
 // A gate is a pacer that takes its step before each admission.
 type gate struct {
-	step       step
+	step step
+
+	mu         sync.Mutex
 	admissions []skyl.Admission
 	outcomes   []skyl.Outcome
 }
 
 func (g *gate) Admit(ctx context.Context, a skyl.Admission) (func(skyl.Outcome), error) {
+	g.mu.Lock()
 	g.admissions = append(g.admissions, a)
+	g.mu.Unlock()
 	if err := g.step(ctx); err != nil {
 		return nil, err
 	}
-	return func(o skyl.Outcome) { g.outcomes = append(g.outcomes, o) }, nil
+	return func(o skyl.Outcome) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.outcomes = append(g.outcomes, o)
+	}, nil
 }
 
 func TestPacerAdmitsEachAttemptOutsideItsTimeout(t *testing.T) {
