@@ -47,7 +47,9 @@ func (s *store) Book(quota string, b engine.Booking) (engine.Verdict, error) {
 	}, nil
 }
 
-func (s *store) Hold(quota, lane string, d time.Duration) error {
+func (s *store) Hold(quota string, d time.Duration) error { return s.HoldLane(quota, "", d) }
+
+func (s *store) HoldLane(quota, lane string, d time.Duration) error {
 	_, err := s.run(holdScript, quota, 0, d.Seconds(), holdField(lane))
 	return err
 }

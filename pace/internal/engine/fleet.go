@@ -7,8 +7,10 @@ import "time"
 // make one round trip, return in bounded time, and give an error if they did not get through.
 type Store interface {
 	Book(quota string, booking Booking) (Verdict, error)
-	// Hold passes on a provider's wait hint for a lane. With a d of 0 it takes the hint back.
-	Hold(quota, lane string, d time.Duration) error
+	// Hold passes on a provider's wait hint for a quota of one model, and HoldLane for one of its
+	// several. With a d of 0 they take the hint back.
+	Hold(quota string, d time.Duration) error
+	HoldLane(quota, lane string, d time.Duration) error
 }
 
 // A Booking asks for the turns of several attempts of one size and priority, or of none.

@@ -74,7 +74,12 @@ func (q *quota) shareHold(now time.Time, l *lane) func() {
 	h.refuted = false
 	lane := q.laneName(l)
 	return func() {
-		err := f.store.Hold(q.id, lane, length)
+		var err error
+		if lane == "" {
+			err = f.store.Hold(q.id, length)
+		} else {
+			err = f.store.HoldLane(q.id, lane, length)
+		}
 		q.engine.mu.Lock()
 		defer q.engine.mu.Unlock()
 		f.heard(clock.Now(), now, err)
